@@ -1,0 +1,1 @@
+//! What a failed response means. Knows nothing of budgets or waiting.

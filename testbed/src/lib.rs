@@ -1,0 +1,5 @@
+//! Development tools: limiter models, and the HTTP provider and the simulator that share them.
+
+pub mod limiter;
+pub mod provider;
+pub mod sim;

@@ -1,0 +1,1 @@
+//! The limiters that providers run.

@@ -1,0 +1,1 @@
+//! Agents and a provider in virtual time.
