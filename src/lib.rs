@@ -2,6 +2,8 @@
 //! It has no clock, thread or I/O, so the addon, the WebAssembly module and the simulator all run the same code.
 
 pub mod diagnose;
+mod entry;
 pub mod gate;
 pub mod signals;
 pub mod time;
+pub mod wire;

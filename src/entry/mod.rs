@@ -1,0 +1,1 @@
+//! The backends' entry points: conversion only.
