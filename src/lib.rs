@@ -4,6 +4,8 @@
 pub mod diagnose;
 mod entry;
 pub mod gate;
+pub mod pattern;
+pub mod redact;
 pub mod signals;
 pub mod time;
 pub mod wire;
