@@ -1,0 +1,35 @@
+// Compiles the core as a shared library. The crate itself is an rlib, so that tests and the testbed link no addon.
+import { execFileSync } from 'node:child_process'
+import { readFileSync } from 'node:fs'
+import { ROOT } from './prebuilds.js'
+
+export const WASM_TARGET = 'wasm32-unknown-unknown'
+
+const SHARED_LIBRARY = /\.(so|dylib|dll|wasm)$/
+const MAX_CARGO_OUTPUT_BYTES = 64 * 1024 * 1024
+
+/**
+ * @param {[string, string]} command `cargo rustc`, or a wrapper that takes the same arguments
+ * @param {string[]} args
+ * @param {NodeJS.ProcessEnv} env
+ * @returns {Buffer} the library
+ */
+export function compile([program, subcommand], args, env) {
+  const library = ['--package', 'rideout', '--lib', '--crate-type', 'cdylib']
+  const messages = execFileSync(program, [subcommand, ...library, '--message-format=json-render-diagnostics', ...args], {
+    cwd: ROOT,
+    env,
+    encoding: 'utf8',
+    maxBuffer: MAX_CARGO_OUTPUT_BYTES,
+    stdio: ['ignore', 'pipe', 'inherit'],
+  })
+  const path = messages
+    .split('\n')
+    .filter((line) => line.startsWith('{'))
+    .map((line) => JSON.parse(line))
+    .filter((message) => message.reason === 'compiler-artifact' && message.target.name === 'rideout')
+    .flatMap((artifact) => artifact.filenames)
+    .find((name) => SHARED_LIBRARY.test(name))
+  if (!path) throw new Error(`${program} reported no shared library`)
+  return readFileSync(path)
+}

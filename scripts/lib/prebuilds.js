@@ -1,0 +1,81 @@
+// The record of which source each binary in prebuilds/ was built from. Needs no toolchain.
+import { createHash } from 'node:crypto'
+import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, statSync, writeFileSync } from 'node:fs'
+import { join, sep } from 'node:path'
+import { fileURLToPath } from 'node:url'
+import { checksum, MANIFEST_FILE, readManifest, WASM_FILE } from '../../host/backend.js'
+
+export const ROOT = fileURLToPath(new URL('../..', import.meta.url))
+
+/** The binaries that a release holds. */
+export const SHIPPED = ['linux-x64.node', 'linux-arm64.node', 'win32-x64.node', WASM_FILE]
+
+const BUILD_INPUTS = ['Cargo.lock', 'Cargo.toml', 'build.rs']
+const EDITOR_LITTER = /(^|\/)\.|~$/
+
+/**
+ * One hash over everything that the core is compiled from, the same on every platform.
+ * @param {string} [root] a checkout
+ */
+export function sourceHash(root = ROOT) {
+  const sources = readdirSync(join(root, 'src'), { recursive: true, encoding: 'utf8' })
+    .map((path) => `src/${path.replaceAll(sep, '/')}`)
+    .filter((path) => !EDITOR_LITTER.test(path) && statSync(join(root, path)).isFile())
+  const hash = createHash('sha256')
+  for (const path of [...BUILD_INPUTS, ...sources].toSorted()) hash.update(`${checksum(join(root, path))} ${path}\n`)
+  return hash.digest('hex')
+}
+
+/**
+ * Why a binary has to be built again, or nothing if it was built from the current source.
+ * @param {string} file its name in prebuilds/
+ * @param {string} [root] a checkout
+ * @returns {string | undefined}
+ */
+export function whyStale(file, root = ROOT) {
+  const folder = join(root, 'prebuilds')
+  if (!existsSync(join(folder, file))) return 'is missing'
+  const record = readManifest(folder)[file]
+  if (record?.sha256 !== checksum(join(folder, file))) return `is not the file that ${MANIFEST_FILE} records`
+  return record.source === sourceHash(root) ? undefined : 'was not built from the current Rust source'
+}
+
+/**
+ * One line for each binary that is stale, among those shipped and any others in prebuilds/.
+ * @param {string} [root] a checkout
+ */
+export function staleBinaries(root = ROOT) {
+  const folder = join(root, 'prebuilds')
+  const present = existsSync(folder) ? readdirSync(folder).filter((file) => /\.(node|wasm)$/.test(file)) : []
+  return [...new Set([...SHIPPED, ...present])].flatMap((file) => {
+    const why = whyStale(file, root)
+    return why ? [`prebuilds/${file} ${why}`] : []
+  })
+}
+
+/**
+ * Puts a binary in prebuilds/ and records it.
+ * @param {string} file its name there
+ * @param {Buffer} binary
+ * @param {{ source: string, pinned: boolean }} origin the source's hash, and whether the release toolchain built it
+ * @param {string} [root] a checkout
+ */
+export function storeBinary(file, binary, origin, root = ROOT) {
+  const folder = join(root, 'prebuilds')
+  mkdirSync(folder, { recursive: true })
+  replaceFile(join(folder, file), binary)
+  const records = Object.entries({ ...readManifest(folder), [file]: { sha256: checksum(join(folder, file)), ...origin } })
+  const manifest = Object.fromEntries(records.toSorted(([a], [b]) => (a < b ? -1 : 1)))
+  replaceFile(join(folder, MANIFEST_FILE), `${JSON.stringify(manifest, null, 2)}\n`)
+}
+
+/**
+ * Writing over an addon in place would crash every process that has it loaded.
+ * @param {string} path
+ * @param {Buffer | string} content
+ */
+function replaceFile(path, content) {
+  const draft = `${path}.${process.pid}.tmp`
+  writeFileSync(draft, content)
+  renameSync(draft, path)
+}
