@@ -1,0 +1,56 @@
+// A plugin that runs inside a real host in place of its headless runner. It takes calls as JSON lines on stdin, and
+// reports their results and what happens in the host as JSON lines on stdout. tests/support/driver.js is the other end.
+import { randomUUID } from 'node:crypto'
+import { createInterface } from 'node:readline'
+
+export const name = 'test-driver'
+export const inject = ['agents', 'sessions', 'sessionPersistence', 'commands', 'goals', 'loader']
+
+const report = message => process.stdout.write(`${JSON.stringify(message)}\n`)
+const eventsOf = session => session.snapshotEvents?.() ?? session.events
+
+function operations(ctx) {
+  const handles = new Map()
+  const agent = id => ctx.agents.get(id)
+  return {
+    async create(id, agentOptions) {
+      handles.set(id, await ctx.agents.create({ sessionId: id, meta: { cwd: process.cwd() }, agentOptions }))
+    },
+    async resume(id, agentOptions) {
+      handles.set(id, await ctx.agents.resume({ resumeSessionId: id, agentOptions }))
+    },
+    say(id, text) {
+      agent(id).followup({ id: randomUUID(), role: 'user', content: [{ type: 'text', text }], source: { kind: 'user' } })
+    },
+    idle: id => agent(id).whenIdle(),
+    stop: id => agent(id).cancel({ kind: 'user' }),
+    dispose: id => handles.get(id).dispose(),
+    flush: id => ctx.sessions.flush(agent(id).session),
+    events: id => eventsOf(agent(id).session),
+    live: () => ctx.agents.list().map(({ id }) => id),
+    stored: async () => (await ctx.sessionPersistence.list()).map(entry => (entry.header ?? entry).id),
+    goal: id => ctx.goals.get(agent(id)),
+    async command(id, line) {
+      return (await ctx.commands.execute(agent(id), line, [], new AbortController().signal))?.result
+    },
+    usage: () => ({ cpu: process.cpuUsage(), memory: process.memoryUsage() }),
+    exit: () => void ctx.get('appExit')(0),
+  }
+}
+
+export function apply(ctx, { events = true } = {}) {
+  const table = operations(ctx)
+  const lines = createInterface({ input: process.stdin })
+  lines.on('line', async line => {
+    const { call, operation, args } = JSON.parse(line)
+    try {
+      report({ call, value: await table[operation](...args) })
+    } catch (error) {
+      report({ call, error: error.stack ?? String(error) })
+    }
+  })
+  ctx.effect(() => () => process.stdin.destroy())
+
+  if (events) ctx.on('session/event', (session, event) => report({ session: session.id, event }))
+  void ctx.loader.await().then(() => report({ ready: true }))
+}

@@ -1,0 +1,37 @@
+// The testbed's provider, started on a free loopback port. Its scenario keys are in testbed/src/provider/scenario.rs.
+import { join } from 'node:path'
+import { buildProvider } from '../../scripts/lib/provider.js'
+import { ROOT } from '../../scripts/lib/run.js'
+import { Child } from './process.js'
+
+/**
+ * Starts a provider. Each model plays `scenario`, the name of a file in testbed/scenarios/, until `play` gives it
+ * another.
+ */
+export async function startProvider(scenario) {
+  const file = scenario ? [join(ROOT, 'testbed', 'scenarios', `${scenario}.yaml`)] : []
+  const child = new Child([buildProvider(), ...file])
+  const [url] = await child.until(() => /^http\S+(?=\r?\n)/.exec(child.stdout))
+  const log = async count => (await fetch(`${url}/requests/${count}`)).json()
+
+  return {
+    url,
+    stop: () => child.kill(),
+
+    /** From now on `model` plays this scenario, from its start. */
+    async play(model, script) {
+      const response = await fetch(`${url}/scenario/${model}`, { method: 'PUT', body: JSON.stringify(script) })
+      if (!response.ok) throw new Error(`the provider refused the scenario: ${await response.text()}`)
+    },
+
+    /** The requests so far, of one model or of all. Waits until there are `atLeast` of them. */
+    async requests(model, atLeast = 0) {
+      for (let seen = 0; ;) {
+        const all = await log(seen)
+        const wanted = all.filter(request => !model || request.model === model)
+        if (wanted.length >= atLeast) return wanted
+        seen = all.length + 1
+      }
+    },
+  }
+}
