@@ -30,7 +30,8 @@ const WHEEL_PLATFORM = new Map([
 /** An installer's output goes to stderr, so that a caller's own output stays clean. */
 const TO_STDERR = /** @type {import('node:child_process').StdioOptions} */ (['ignore', 2, 2])
 
-function cacheRoot() {
+/** The per-user folder for downloads that outlive a checkout. */
+export function cacheRoot() {
   const { DSH_RIDEOUT_CACHE, XDG_CACHE_HOME, LOCALAPPDATA } = process.env
   return DSH_RIDEOUT_CACHE || join(XDG_CACHE_HOME || LOCALAPPDATA || join(homedir(), '.cache'), 'dsh-rideout')
 }

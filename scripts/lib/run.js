@@ -1,5 +1,6 @@
 // Runs the programs that the scripts need, the same way on every platform.
 import { spawnSync } from 'node:child_process'
+import { basename } from 'node:path'
 import { fileURLToPath } from 'node:url'
 
 /** The root of the checkout. */
@@ -17,6 +18,6 @@ export function run(program, args, options = {}) {
   const shell = process.platform === 'win32' && program === 'npm'
   const { error, status, signal, stdout } = spawnSync(program, args, { cwd: ROOT, stdio: 'inherit', shell, ...options })
   if (error) throw new Error(`could not start ${program}: ${error.message}`)
-  if (status !== 0) throw new Error(`${[program, ...args].join(' ')} ended with ${signal ?? `status ${status}`}`)
+  if (status !== 0) throw new Error(`${basename(program)} ${args[0]} ended with ${signal ?? `status ${status}`}`)
   return String(stdout ?? '')
 }
