@@ -23,17 +23,20 @@ export const WASM_FILE = 'core.wasm'
 const CHECKSUM_CHUNK_BYTES = 64 * 1024
 
 /**
- * Chooses a backend and says why. Throws only when neither can be loaded.
+ * Chooses a backend and says why. Throws only when neither can be loaded, or the one that `DSH_RIDEOUT_BACKEND` names.
  * @param {string} [folder] where the binaries are
  * @returns {Backend}
  */
 export function loadBackend(folder = PREBUILDS) {
-  if (process.env.DSH_RIDEOUT_BACKEND === 'wasm') return loadWasm(folder, 'DSH_RIDEOUT_BACKEND is wasm')
+  const forced = process.env.DSH_RIDEOUT_BACKEND
+  if (forced === 'wasm') return loadWasm(folder, 'DSH_RIDEOUT_BACKEND is wasm')
   const file = nativeFile()
   try {
     return loadNative(folder, file)
-  } catch (error) {
-    return loadWasm(folder, `${file} cannot be used: ${messageOf(error)}`)
+  } catch (cause) {
+    const reason = `${file} cannot be used: ${messageOf(cause)}`
+    if (forced === 'native') throw new Error(`DSH_RIDEOUT_BACKEND is native, but ${reason}`, { cause })
+    return loadWasm(folder, reason)
   }
 }
 

@@ -1,7 +1,6 @@
 // Compiles the core as a shared library. The crate itself is an rlib, so that tests and the testbed link no addon.
-import { execFileSync } from 'node:child_process'
 import { readFileSync } from 'node:fs'
-import { ROOT } from './prebuilds.js'
+import { run } from './run.js'
 
 export const WASM_TARGET = 'wasm32-unknown-unknown'
 
@@ -16,20 +15,18 @@ const MAX_CARGO_OUTPUT_BYTES = 64 * 1024 * 1024
  */
 export function compile([program, subcommand], args, env) {
   const library = ['--package', 'rideout', '--lib', '--crate-type', 'cdylib']
-  const messages = execFileSync(program, [subcommand, ...library, '--message-format=json-render-diagnostics', ...args], {
-    cwd: ROOT,
+  const messages = run(program, [subcommand, ...library, '--message-format=json-render-diagnostics', ...args], {
     env,
-    encoding: 'utf8',
     maxBuffer: MAX_CARGO_OUTPUT_BYTES,
     stdio: ['ignore', 'pipe', 'inherit'],
   })
   const path = messages
     .split('\n')
-    .filter((line) => line.startsWith('{'))
-    .map((line) => JSON.parse(line))
-    .filter((message) => message.reason === 'compiler-artifact' && message.target.name === 'rideout')
-    .flatMap((artifact) => artifact.filenames)
-    .find((name) => SHARED_LIBRARY.test(name))
+    .filter(line => line.startsWith('{'))
+    .map(line => JSON.parse(line))
+    .filter(message => message.reason === 'compiler-artifact' && message.target.name === 'rideout')
+    .flatMap(artifact => artifact.filenames)
+    .find(name => SHARED_LIBRARY.test(name))
   if (!path) throw new Error(`${program} reported no shared library`)
   return readFileSync(path)
 }

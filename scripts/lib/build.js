@@ -1,10 +1,10 @@
 // Builds the core for this machine, with the Rust toolchain that is on PATH.
-import { execFileSync } from 'node:child_process'
 import { existsSync } from 'node:fs'
 import { nativeFile, WASM_FILE } from '../../host/backend.js'
 import { compile, WASM_TARGET } from './build-cargo.js'
 import { pinnedRust } from './prebuild-toolchain.js'
 import { sourceHash, storeBinary, whyStale } from './prebuilds.js'
+import { run } from './run.js'
 
 /** @typedef {{ quick?: boolean }} Options `quick` builds incrementally and without link-time optimisation. */
 
@@ -21,7 +21,7 @@ export function buildNative({ quick } = {}) {
  * @param {Options} [options]
  */
 export function buildWasm({ quick } = {}) {
-  const library = execFileSync('rustc', ['--print', 'target-libdir', '--target', WASM_TARGET], { encoding: 'utf8' })
+  const library = run('rustc', ['--print', 'target-libdir', '--target', WASM_TARGET], { stdio: 'pipe' })
   const env = existsSync(library.trim()) ? process.env : pinnedRust(`run \`rustup target add ${WASM_TARGET}\``)
   build(WASM_FILE, ['--target', WASM_TARGET, ...profile(quick)], env)
 }

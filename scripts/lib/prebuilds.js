@@ -2,10 +2,9 @@
 import { createHash } from 'node:crypto'
 import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, statSync, writeFileSync } from 'node:fs'
 import { join, sep } from 'node:path'
-import { fileURLToPath } from 'node:url'
+import { parseArgs } from 'node:util'
 import { checksum, MANIFEST_FILE, readManifest, WASM_FILE } from '../../host/backend.js'
-
-export const ROOT = fileURLToPath(new URL('../..', import.meta.url))
+import { ROOT } from './run.js'
 
 /** The binaries that a release holds. */
 export const SHIPPED = ['linux-x64.node', 'linux-arm64.node', 'win32-x64.node', WASM_FILE]
@@ -13,14 +12,25 @@ export const SHIPPED = ['linux-x64.node', 'linux-arm64.node', 'win32-x64.node', 
 const BUILD_INPUTS = ['Cargo.lock', 'Cargo.toml', 'build.rs']
 const EDITOR_LITTER = /(^|\/)\.|~$/
 
+/** The shipped binaries that a release command was given as arguments, or all of them. */
+export function chosenBinaries() {
+  if (process.platform !== 'linux' || process.arch !== 'x64') {
+    throw new Error('Releases are built and checked on Linux x64. `npm run build` builds an addon for this machine.')
+  }
+  const { positionals } = parseArgs({ allowPositionals: true })
+  const unknown = positionals.find(file => !SHIPPED.includes(file))
+  if (unknown) throw new Error(`${unknown} is not one of ${SHIPPED.join(', ')}`)
+  return positionals.length > 0 ? positionals : SHIPPED
+}
+
 /**
  * One hash over everything that the core is compiled from, the same on every platform.
  * @param {string} [root] a checkout
  */
 export function sourceHash(root = ROOT) {
   const sources = readdirSync(join(root, 'src'), { recursive: true, encoding: 'utf8' })
-    .map((path) => `src/${path.replaceAll(sep, '/')}`)
-    .filter((path) => !EDITOR_LITTER.test(path) && statSync(join(root, path)).isFile())
+    .map(path => `src/${path.replaceAll(sep, '/')}`)
+    .filter(path => !EDITOR_LITTER.test(path) && statSync(join(root, path)).isFile())
   const hash = createHash('sha256')
   for (const path of [...BUILD_INPUTS, ...sources].toSorted()) hash.update(`${checksum(join(root, path))} ${path}\n`)
   return hash.digest('hex')
@@ -46,8 +56,8 @@ export function whyStale(file, root = ROOT) {
  */
 export function staleBinaries(root = ROOT) {
   const folder = join(root, 'prebuilds')
-  const present = existsSync(folder) ? readdirSync(folder).filter((file) => /\.(node|wasm)$/.test(file)) : []
-  return [...new Set([...SHIPPED, ...present])].flatMap((file) => {
+  const present = existsSync(folder) ? readdirSync(folder).filter(file => /\.(node|wasm)$/.test(file)) : []
+  return [...new Set([...SHIPPED, ...present])].flatMap(file => {
     const why = whyStale(file, root)
     return why ? [`prebuilds/${file} ${why}`] : []
   })
@@ -64,7 +74,8 @@ export function storeBinary(file, binary, origin, root = ROOT) {
   const folder = join(root, 'prebuilds')
   mkdirSync(folder, { recursive: true })
   replaceFile(join(folder, file), binary)
-  const records = Object.entries({ ...readManifest(folder), [file]: { sha256: checksum(join(folder, file)), ...origin } })
+  const record = { sha256: checksum(join(folder, file)), ...origin }
+  const records = Object.entries({ ...readManifest(folder), [file]: record })
   const manifest = Object.fromEntries(records.toSorted(([a], [b]) => (a < b ? -1 : 1)))
   replaceFile(join(folder, MANIFEST_FILE), `${JSON.stringify(manifest, null, 2)}\n`)
 }

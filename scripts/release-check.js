@@ -1,0 +1,75 @@
+// npm run check:release [-- FILE...]: runs the behaviour tests through each shipped binary, on Linux x64.
+import { spawnSync } from 'node:child_process'
+import { closeSync, mkdtempSync, openSync, readdirSync, readFileSync, rmSync } from 'node:fs'
+import { tmpdir } from 'node:os'
+import { join } from 'node:path'
+import { PREBUILDS, readManifest, WASM_FILE } from '../host/backend.js'
+import { hostNode } from './hosts.js'
+import { RUNTIMES } from './lib/prebuild-emulators.js'
+import { chosenBinaries, whyStale } from './lib/prebuilds.js'
+import { ROOT } from './lib/run.js'
+
+/** @typedef {import('./lib/prebuild-emulators.js').Runtime} Runtime */
+
+const SUITES = ['tests/core']
+const SUITE_TIMEOUT_MS = 20 * 60_000
+
+/** Prints the file that the loader chose. */
+const PROBE = `
+import('./host/backend.js').then(({ loadBackend, nativeFile, WASM_FILE }) => {
+  console.log(loadBackend().name === 'native' ? nativeFile() : WASM_FILE)
+})`
+
+/**
+ * Runs Node with its output in a file, since under Wine it cannot write to a pipe.
+ * @param {Runtime} runtime
+ * @param {string[]} args
+ */
+function node({ command: [program, ...prefix], env }, args) {
+  const folder = mkdtempSync(join(tmpdir(), 'rideout-release-'))
+  const path = join(folder, 'output')
+  const descriptor = openSync(path, 'w+')
+  try {
+    const { status, error } = spawnSync(program, [...prefix, ...args], {
+      cwd: ROOT,
+      env: { ...process.env, ...env },
+      stdio: [descriptor, descriptor, descriptor],
+      timeout: SUITE_TIMEOUT_MS,
+    })
+    const output = readFileSync(path, 'utf8')
+    if (status !== 0) throw new Error(`${output}\n${error?.message ?? `Node ended with status ${status}`}`)
+    return output
+  } finally {
+    closeSync(descriptor)
+    rmSync(folder, { recursive: true })
+  }
+}
+
+/** @param {string} file */
+function check(file) {
+  const stale = whyStale(file) ?? (!readManifest(PREBUILDS)[file]?.pinned && 'is a development build')
+  if (stale) throw new Error(`It ${stale}. Run \`npm run prebuild:all\`.`)
+
+  const { command, env } = file === WASM_FILE ? { command: [hostNode()], env: {} } : RUNTIMES[file]()
+  // With a backend named, the loader throws rather than fall back.
+  const runtime = { command, env: { ...env, DSH_RIDEOUT_BACKEND: file === WASM_FILE ? 'wasm' : 'native' } }
+  const loaded = node(runtime, ['--eval', PROBE]).trim()
+  if (loaded !== file) throw new Error(`The loader chose ${loaded}.`)
+
+  for (const suite of SUITES) {
+    const tests = readdirSync(join(ROOT, suite)).filter(name => name.endsWith('.test.js'))
+    const report = node(runtime, ['--test', '--test-reporter=tap', ...tests.map(name => `${suite}/${name}`)])
+    const passed = Number(/^# pass (\d+)/m.exec(report)?.[1])
+    if (!(passed > 0)) throw new Error(`${report}\nNo test of ${suite} ran.`)
+    console.log(`${file}: ${passed} tests of ${suite} passed`)
+  }
+}
+
+for (const file of chosenBinaries()) {
+  try {
+    check(file)
+  } catch (error) {
+    console.error(`${file} failed:\n${error instanceof Error ? error.message : error}`)
+    process.exitCode = 1
+  }
+}
