@@ -1,12 +1,42 @@
 //! What a failed response means. Knows nothing of budgets or waiting.
+//!
+//! `text` decodes the response, `cues` looks up its `wording`, `waits`, `headers` and `quoted` read its figures,
+//! `verdict` weighs them all, and `matching` adds the user's say.
 
-use crate::pattern::Pattern;
+mod cues;
+mod headers;
+mod matching;
+mod quoted;
+#[cfg(test)]
+mod tests;
+mod text;
+mod times;
+mod verdict;
+mod waits;
+mod wording;
+
+pub use headers::{WANTED_HEADERS, allowances};
+pub use matching::{Matching, Rule};
+pub use text::SCAN_LIMIT;
+
 use crate::signals::{Allowance, Class, Headers};
-use crate::time::{Millis, Time};
+use crate::time::{Millis, SECOND, Time};
+use verdict::{Facts, Verdict};
 
-/// Lower-case parts of the names of the headers worth keeping.
-pub const WANTED_HEADERS: &[&str] =
-    &["retry-after", "ratelimit", "rate-limit", "x-codex-primary-", "x-codex-secondary-", "x-amzn-errortype", "date"];
+/// The host's failure codes.
+mod codes {
+    pub const ACCOUNT_QUOTA: &str = "ACCOUNT_QUOTA";
+    pub const AUTH: &str = "AUTH";
+    pub const INVALID_CREDENTIAL: &str = "INVALID_CREDENTIAL";
+    pub const INVALID_REQUEST: &str = "INVALID_REQUEST";
+    pub const OVERFLOW: &str = "CONTEXT_WINDOW_EXCEEDED";
+    pub const QUOTA: &str = "QUOTA";
+    pub const RATE_LIMIT: &str = "RATE_LIMIT";
+    pub const SERVER: &str = "SERVER";
+}
+
+/// The host's own retry abandons a failure that states a longer wait, so reporting one would cost it its retries.
+const LONGEST_WAIT_FOR_HOST: Millis = 10 * SECOND;
 
 /// A failed response, as far as the host and the wire let us see it.
 #[derive(Clone, Copy, Debug, Default)]
@@ -25,45 +55,6 @@ pub struct Response<'a> {
     pub headers: Option<&'a Headers>,
     /// The raw body.
     pub body: Option<&'a str>,
-}
-
-/// A user's own verdict on a wording.
-#[derive(Clone, Debug)]
-pub struct Rule {
-    /// Searched for in the message and the body.
-    pub pattern: Pattern,
-    /// The verdict.
-    pub class: Class,
-    /// The only route that the rule applies to.
-    pub provider: Option<String>,
-}
-
-/// The config keys that take part in diagnosis.
-#[derive(Clone, Debug)]
-pub struct Matching {
-    /// Tried first, in order.
-    pub rules: Vec<Rule>,
-    /// Codes or class names that are never recovered, in any letter case.
-    pub exclude_codes: Vec<String>,
-    /// Codes that mean a throttle, in any letter case.
-    pub rate_limit_codes: Vec<String>,
-    /// Statuses that mean a throttle.
-    pub rate_limit_statuses: Vec<u16>,
-    /// A message that means a throttle.
-    pub message_pattern: Option<Pattern>,
-}
-
-impl Default for Matching {
-    fn default() -> Matching {
-        let excluded = ["QUOTA", "ACCOUNT_QUOTA", "AUTH", "INVALID_CREDENTIAL", "CONTEXT_WINDOW_EXCEEDED"];
-        Matching {
-            rules: Vec::new(),
-            exclude_codes: excluded.map(String::from).into(),
-            rate_limit_codes: vec!["RATE_LIMIT".into()],
-            rate_limit_statuses: vec![429],
-            message_pattern: Pattern::new(r"^\s*429\b").ok(),
-        }
-    }
 }
 
 /// What a response means.
@@ -88,29 +79,44 @@ pub struct Diagnosis {
 }
 
 /// Judges a failed response.
-pub fn diagnose(response: &Response, matching: &Matching, _now: Time) -> Diagnosis {
-    let Response { message, code, .. } = *response;
-    let listed = |codes: &[String]| codes.iter().any(|listed| listed.eq_ignore_ascii_case(code));
-    let status = response.status.filter(|&status| status >= 400);
-    let class = if message.contains("signature") && message.contains("thinking") {
-        Some(Class::ThinkingBinding)
-    } else {
-        (listed(&matching.rate_limit_codes) || status == Some(429)).then_some(Class::RateLimit)
+pub fn diagnose(response: &Response, matching: &Matching, now: Time) -> Diagnosis {
+    let text = text::decode(response);
+    let facts = Facts::gather(response, &text, now);
+    let verdict = decide(response, &text, &facts, matching);
+    let stated_wait = match verdict.class {
+        Some(class) if class.is_throttle() => facts.throttle_wait(class),
+        Some(_) => None,
+        None => response.retry_after.or(facts.wait.map(|wait| wait.ms).filter(|&ms| ms <= LONGEST_WAIT_FOR_HOST)),
     };
-    let seconds = response.headers.and_then(|headers| headers.get("retry-after")?.parse::<f64>().ok());
     Diagnosis {
-        class,
-        excluded: listed(&matching.exclude_codes),
-        code: code.to_owned(),
-        status,
-        stated_wait: seconds.map(|s| (s * 1000.0).ceil() as Millis).or(response.retry_after).filter(|&wait| wait > 0),
-        allowances: Vec::new(),
-        demands_thinking: message.contains("must start with a thinking block"),
-        evidence: format!("code {code}"),
+        class: verdict.class,
+        excluded: matching.excludes(verdict.code, verdict.class),
+        code: verdict.code.to_owned(),
+        status: facts.status,
+        stated_wait: stated_wait.filter(|&ms| ms > 0),
+        demands_thinking: verdict.class.is_none() && facts.demands_thinking(),
+        allowances: facts.allowances,
+        evidence: verdict.evidence,
     }
 }
 
-/// The limits that a response's headers describe.
-pub fn allowances(_headers: &Headers, _now: Time) -> Vec<Allowance> {
-    Vec::new()
+/// Applies the precedence: the user's rules, the built-in verdict, then the keys that add throttles.
+fn decide<'a>(response: &Response, text: &str, facts: &Facts<'a>, matching: &Matching) -> Verdict<'a> {
+    if let Some((index, rule)) = matching.rule_for(response, text) {
+        return facts.imposed(rule.class, format!("rules[{index}]"));
+    }
+    let verdict = facts.judge();
+    let key = match verdict.class {
+        None | Some(Class::Terminal)
+            if matching.is_throttle_code(verdict.code) && !matching.excludes(verdict.code, verdict.class) =>
+        {
+            Some("rateLimitCodes")
+        }
+        None => matching.fallback_key(facts.status, response.message),
+        Some(_) => None,
+    };
+    match key {
+        Some(key) => Verdict { class: Some(Class::RateLimit), evidence: key.to_owned(), ..verdict },
+        None => verdict,
+    }
 }

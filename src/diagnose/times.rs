@@ -1,0 +1,176 @@
+//! Reads a duration or a point in time from the start of lower-case text.
+
+use jiff::Timestamp;
+use jiff::civil::{Date, DateTime};
+use jiff::fmt::strtime::BrokenDownTime;
+use jiff::tz::Offset;
+
+use crate::time::{DAY, HOUR, MINUTE, Millis, SECOND, Time};
+
+#[rustfmt::skip]
+const UNITS: &[(Millis, &[&str])] = &[
+    (1, &["ms", "msec", "millis", "millisecond", "milliseconds", "毫秒"]),
+    (SECOND, &["s", "sec", "secs", "second", "seconds", "秒钟", "秒"]),
+    (MINUTE, &["m", "min", "mins", "minute", "minutes", "分钟", "分"]),
+    (HOUR, &["h", "hr", "hrs", "hour", "hours", "个小时", "小时"]),
+    (DAY, &["d", "day", "days", "天"]),
+    (7 * DAY, &["week", "weeks", "周"]),
+];
+
+/// Layouts, each before any that is a prefix of it. A space matches any number of spaces, or none.
+const DATES: &[&str] =
+    &["%Y-%m-%d", "%Y/%m/%d", "%Y 年 %m 月 %d 日", "%a, %d %b %Y", "%B %d, %Y", "%b %d, %Y", "%m/%d/%Y"];
+const DATES_WITHOUT_YEAR: &[&str] = &["%m-%d", "%m 月 %d 日", "%B %d", "%b %d"];
+const CLOCKS: &[&str] = &["%I:%M:%S %p", "%I:%M %p", "%H:%M:%S%.f", "%H:%M", "%I %p"];
+
+const CHINA: Millis = 8 * HOUR;
+/// `cst` is China's: no provider in the Americas writes it.
+#[rustfmt::skip]
+const ZONES: &[(&str, Millis)] = &[
+    ("utc", 0), ("gmt", 0), ("z", 0), ("cst", CHINA), ("北京时间", CHINA), ("beijing", CHINA), ("asia/shanghai", CHINA),
+    ("sgt", CHINA), ("jst", 9 * HOUR), ("pst", -8 * HOUR), ("pdt", -7 * HOUR), ("est", -5 * HOUR), ("edt", -4 * HOUR),
+];
+
+/// Larger numbers are times since the epoch, in seconds and then in milliseconds. As waits they would be 30 years.
+const EPOCH_SECONDS_FROM: f64 = 1e9;
+const EPOCH_MILLIS_FROM: f64 = 1e12;
+/// How far a point in time may be off when the provider's clock is unknown.
+const CLOCK_SKEW: Millis = 30 * SECOND;
+/// No date or duration is longer, and reading no further keeps the search for them linear.
+const LONGEST_VALUE: usize = 80;
+
+/// A time from now.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Delay {
+    /// Rounded up. Negative for a time that has passed.
+    pub ms: Millis,
+    /// How far the provider may have rounded it: a minute for "5 minutes".
+    pub grain: Millis,
+}
+
+impl Delay {
+    fn until(time: Time, now: Time) -> Delay {
+        Delay { ms: time - now, grain: CLOCK_SKEW }
+    }
+
+    fn of(count: f64, unit: Millis) -> Delay {
+        // In floating point 4.03 × 1000 is a little over 4030, which must not round up.
+        let ms = (count * unit as f64 - 1e-6).ceil() as Millis;
+        Delay { ms, grain: if count.fract() == 0.0 { unit } else { (unit / 10).max(1) } }
+    }
+}
+
+/// The value of the header or field `name`: a date, a duration, an epoch time, or a count of the unit in the name.
+pub fn field(name: &str, value: &str, now: Time) -> Option<Delay> {
+    let value = clip(value);
+    let Some((count, rest)) = number(value) else { return moment(value, now) };
+    if rest.starts_with(['-', '/', ':', '年']) {
+        return moment(value, now);
+    }
+    duration(value).or_else(|| {
+        if count >= EPOCH_SECONDS_FROM {
+            let unit = if count >= EPOCH_MILLIS_FROM { 1 } else { SECOND };
+            return Some(Delay::until(Time(Delay::of(count, unit).ms), now));
+        }
+        let unit = match name {
+            _ if name.ends_with("ms") || name.contains("milli") => 1,
+            _ if name.ends_with("minutes") => MINUTE,
+            _ => SECOND,
+        };
+        Some(Delay::of(count, unit))
+    })
+}
+
+/// `1.5s`, `6m0s`, `2 hours and 5 minutes`, `3分20秒`.
+pub fn duration(text: &str) -> Option<Delay> {
+    let mut rest = clip(text);
+    let mut total: Option<Delay> = None;
+    while let Some((part, after)) = duration_part(rest) {
+        total = Some(Delay { ms: part.ms.saturating_add(total.map_or(0, |sum| sum.ms)), ..part });
+        rest = after.trim_start_matches("(s)").trim_start_matches([' ', ',']).trim_start_matches("and ");
+    }
+    total
+}
+
+fn duration_part(text: &str) -> Option<(Delay, &str)> {
+    let (count, rest) = number(text).or_else(|| Some((1.0, text.strip_prefix("one ").or(text.strip_prefix('一'))?)))?;
+    let rest = rest.trim_start();
+    UNITS.iter().find_map(|&(unit, names)| {
+        let after = names.iter().find_map(|name| strip_word(rest, name))?;
+        Some((Delay::of(count, unit), after))
+    })
+}
+
+/// The unsigned decimal number that `text` starts with, and the rest.
+pub fn number(text: &str) -> Option<(f64, &str)> {
+    let length = text.bytes().take_while(|byte| byte.is_ascii_digit() || *byte == b'.').count();
+    let digits = text[..length].trim_end_matches('.');
+    Some((digits.parse().ok().filter(|number: &f64| number.is_finite())?, &text[digits.len()..]))
+}
+
+/// A date, a time of day, or both, with or without a zone.
+pub fn moment(text: &str, now: Time) -> Option<Delay> {
+    let text = clip(text);
+    let dated = layout(DATES, text).or_else(|| layout(DATES_WITHOUT_YEAR, text));
+    let after_date = dated.as_ref().map_or(text, |(_, rest)| rest.trim_start_matches([' ', ',', 't']));
+    let clock = layout(CLOCKS, after_date.trim_start_matches("at "));
+    let after_clock = clock.as_ref().map_or(after_date, |&(_, rest)| rest);
+    let clock = match clock {
+        Some((parts, _)) => parts.to_time().ok()?,
+        None => dated.as_ref().map(|_| jiff::civil::Time::midnight())?,
+    };
+    let in_zone = |offset: Millis| {
+        let today = Offset::UTC.to_datetime(Timestamp::from_millisecond((now + offset).0).ok()?).date();
+        let on = |date: Date| Some(Delay::until(instant(date.to_datetime(clock))? - offset, now));
+        let Some((parts, _)) = &dated else {
+            return on(today).filter(|delay| delay.ms > -HOUR).or_else(|| on(today.tomorrow().ok()?));
+        };
+        let in_year = |year| on(Date::new(year, parts.month()?, parts.day()?).ok()?);
+        match parts.year() {
+            Some(year) => in_year(year),
+            None => in_year(today.year()).filter(|delay| delay.ms > -180 * DAY).or_else(|| in_year(today.year() + 1)),
+        }
+    };
+    if let Some(offset) = zone(after_clock) {
+        return in_zone(offset);
+    }
+    // Providers that omit the zone are Chinese, as a rule. If this one is not, the earlier reading costs one request,
+    // where the later one would cost eight hours. A bare time of day is too uncertain to use.
+    let names_a_place = after_clock.trim_start().strip_prefix('(').is_some_and(|name| name.contains('/'));
+    let in_china = in_zone(CHINA).filter(|_| dated.is_some() && !names_a_place)?;
+    if in_china.ms > -HOUR { Some(in_china) } else { in_zone(0) }
+}
+
+fn layout<'a>(layouts: &[&str], text: &'a str) -> Option<(BrokenDownTime, &'a str)> {
+    layouts.iter().find_map(|layout| {
+        let (parts, length) = BrokenDownTime::parse_prefix(layout, text).ok()?;
+        // Otherwise `07-27` would begin a date in the year 7.
+        parts.year().is_none_or(|year| year >= 1970).then_some((parts, text.get(length..)?))
+    })
+}
+
+fn instant(in_utc: DateTime) -> Option<Time> {
+    let nanoseconds = Offset::UTC.to_timestamp(in_utc).ok()?.as_nanosecond();
+    Some(Time(i64::try_from((nanoseconds + 999_999) / 1_000_000).ok()?))
+}
+
+/// The offset in `z`, `+08:00`, `+0800 cst` or `(utc+8)`.
+fn zone(text: &str) -> Option<Millis> {
+    let text = text.trim_start_matches([' ', '(', '（']);
+    let named = ZONES.iter().find_map(|&(name, offset)| Some((offset, strip_word(text, name)?)));
+    let rest = named.map_or(text, |(_, rest)| rest);
+    let numeric = || {
+        let sign = [('+', 1), ('-', -1)].into_iter().find(|&(sign, _)| rest.starts_with(sign))?.1;
+        let (parts, _) = layout(&["%H:%M", "%H%M", "%H"], &rest[1..])?;
+        Some(sign * (Millis::from(parts.hour()?) * HOUR + Millis::from(parts.minute().unwrap_or(0)) * MINUTE))
+    };
+    numeric().or(named.map(|(offset, _)| offset))
+}
+
+fn strip_word<'a>(text: &'a str, word: &str) -> Option<&'a str> {
+    text.strip_prefix(word).filter(|rest| !word.is_ascii() || !rest.starts_with(|c: char| c.is_ascii_alphabetic()))
+}
+
+fn clip(text: &str) -> &str {
+    text[..text.floor_char_boundary(LONGEST_VALUE)].trim_start()
+}

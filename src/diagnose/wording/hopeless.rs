@@ -1,0 +1,81 @@
+//! Failures that waiting does not cure.
+
+use super::Cue::{BadKey, BadRequest, Billing, Overflow, Quota, TooLarge, TopUp, ZeroLimit};
+use super::{GONE, LINK, REACHED, Row, SHORT_PERIOD, row};
+
+const MONEY: &str = "balance|credit|credits|fund|funds|wallet|budget|余额|餘額|积分|点数|资源包|代金券|预算";
+const MONEY_CAP: &str = "spend limit*|spending limit*|spend cap|spending cap|cost limit|credit limit|budget|\
+    hard limit|billing limit|payment limit|费用限制|费用上限|消费|金额上限|预算";
+/// Advice on lifting a throttle names money too.
+const UPSELL: &str = "to increase|to unlock|for higher|to raise|解锁|提升|提高";
+const PLAN: &str = "subscription|plan|package|trial|membership|free period|promotion|套餐|订阅|试用|会员|资源包";
+const KEY: &str = "api key|apikey|access token|auth token|bearer token|security token|authentication token|oauth token|\
+    credential|credentials|令牌|密钥|秘钥";
+const ACCOUNT: &str = "account|organization|workspace|project|consumer|user|team|access|账户|账号|帐号|用户";
+const QUOTA: &str = "quota*|allowance|额度|額度|配额";
+const TEMPORARY: &str = "temporar*|cooling|cooldown|rate limit*|暂时|临时|限流";
+
+#[rustfmt::skip]
+pub const ROWS: &[Row] = &[
+    // Google, OpenAI, Anthropic
+    row(ZeroLimit, &["limit 0|limit of 0|limit is 0|quota value 0|quota limit value 0|max rpm 0"])
+        .unless(&["remaining|left"]),
+    row(ZeroLimit, &["have a free quota tier|no free quota tier"]),
+
+    // OpenAI, Groq, GitHub Models
+    row(TooLarge, &["request too large|request body too large|payload too large|entity too large|请求体过大"]),
+    row(TooLarge, &["single request|单次请求|单个请求", "exceed*|超过|超出", SHORT_PERIOD]),
+
+    row(Billing, &[MONEY, GONE]).unless(&[LINK, SHORT_PERIOD, "retry budget|thinking|load balance|error budget"]),
+    row(Billing, &[MONEY_CAP, REACHED]).unless(&[LINK, UPSELL, SHORT_PERIOD, "retry budget|thinking|max tokens|context"]),
+    row(Billing, &["no credits|no balance|no remaining credits|any credits|zero balance|positive balance|余额为 0"]),
+    row(Billing, &["arrear*|overdue|past due|unpaid|outstanding invoice*|payment failed|delinquent|欠费|逾期"]),
+    row(Billing, &[PLAN, "expired|has ended|lapsed|inactive|not active|no active|到期|过期|失效|未订阅"]),
+    row(Billing, &[PLAN, "not include*|not yet include|not available on|not available in|暂未开放|不包含|不支持"]),
+    row(Billing, &["requires a subscription|subscription required|requires a paid|only available to paid|需要订阅"]),
+    row(Billing, &["free allocated quota|free quota|free trial|trial quota|free tier of the model|免费额度|试用额度", REACHED])
+        .unless(&[SHORT_PERIOD, "daily|per day|today|hour*|week*|今日|每日|当日|每天"]),
+    // OpenAI
+    row(Billing, &["billing not active|billing hard limit|organization usage limit|usage not included"]),
+    row(Billing, &["deactivated workspace|account is not active|exceeded current quota error"]),
+    // Anthropic
+    row(Billing, &["billing error|out of extra usage|draw from your extra usage|draw from extra usage"]),
+    row(Billing, &["extra usage|usage credits", "required"]),
+    // Google
+    row(Billing, &["billing", "disabled|not enabled|to be enabled"]),
+    // OpenRouter
+    row(Billing, &["requires more credits|more credits are required|can only afford|key limit exceeded"]),
+    // Hugging Face, Together, Vercel
+    row(Billing, &["included credits|credit limit exceeded|requires a valid credit card|no payment method"]),
+    // Alibaba
+    row(Billing, &["free tier only|commodity not purchased|in good standing"]),
+    // Volcengine
+    row(Billing, &["set limit exceeded|set inference limit|safe experience mode|安心体验"]),
+    // Zhipu: arrears, lapsed plans, models outside the plan, and fair-use blocks that need an appeal
+    row(Billing, &["code 1113|code 1309|code 1311|code 1313|code 1314|code 1315|fair usage policy|公平使用"]),
+    // one-api and new-api
+    row(Billing, &["insufficient user quota|pre consume token quota|token status exhausted|预扣费额度失败|用户额度不足"]),
+    // iFlytek
+    row(Billing, &["not enough cv error"]),
+
+    row(BadKey, &[KEY, "invalid|incorrect|not valid|expired|revoked|disabled|leaked|无效|过期|不正确|已禁用|状态不可用"])
+        .unless(&[TEMPORARY, LINK]),
+    row(BadKey, &["authentication fail*|authentication error|invalid authentication|鉴权失败|认证失败|身份验证失败"]),
+    row(BadKey, &[ACCOUNT, "suspended|banned|deactivated|been disabled|been locked|terminated due|封禁|锁定|已被禁用|冻结|停用"])
+        .unless(&[TEMPORARY, LINK]),
+    row(BadKey, &["access terminated|app id no auth error"]),
+
+    row(Overflow, &["context length|context window|context size|context limit|上下文", "exceed*|maximum|too|超"]),
+    row(Overflow, &["prompt is too long|prompt too long|input is too long|input too long|context too large|输入过长"]),
+    row(Overflow, &["maximum prompt length|model token limit|range of input length|maximum number of tokens allowed"]),
+
+    row(Quota, &[QUOTA, REACHED]).unless(&[LINK]),
+    row(Quota, &[QUOTA, GONE]).unless(&[LINK]),
+    row(Quota, &["no quota|plan and billing details"]),
+
+    row(BadRequest, &["model|模型", "not found|does not exist|not supported|不存在"]),
+    row(BadRequest, &["content filter|content policy|data inspection failed|sensitive words|敏感内容|敏感词"]),
+
+    row(TopUp, &["recharge|top up|add credits|add funds|purchase credits|purchase more|payment required|充值|续费"]),
+    row(TopUp, &["code 402|status 402|http 402"]),
+];

@@ -1,0 +1,30 @@
+//! Rejections of replayed reasoning.
+
+use super::Cue::{BadRequest, DemandsThinking, StaleThinking};
+use super::{LINK, Row, row};
+
+const REASONING: &str = "thinking|thought|reasoning|思考|思维|推理";
+const ENCRYPTED: &str = "encrypted content|encrypted reasoning|reasoning details|加密内容";
+const REJECTED: &str = "invalid|not valid|corrupt*|malformed|mismatch*|not match|expired|stale|verif*|validat*|decrypt*|\
+    decod*|not issued|different|incompatible|rejected|无效|失效|不匹配|校验失败|验证失败|损坏|解密";
+const ABSENT: &str = "missing|must be passed back|must be preserved|缺少|缺失|必须回传";
+
+#[rustfmt::skip]
+pub const ROWS: &[Row] = &[
+    // Anthropic, and through Bedrock or Vertex
+    row(DemandsThinking, &["must start with a thinking block|expected thinking or redacted thinking"]),
+    row(DemandsThinking, &["first block must be thinking|must begin with a thinking block"]),
+
+    // Anthropic and Google
+    row(StaleThinking, &["signature*|签名", REASONING, REJECTED]).unless(&[ABSENT, LINK]),
+    row(StaleThinking, &["invalid data in redacted thinking|bound to a different conversation"]),
+    row(StaleThinking, &["thinking block*", "cannot be modified|must contain thinking|must contain non whitespace"]),
+    row(StaleThinking, &["thinking signature field required|thinking thinking field required"]),
+    // OpenAI, Azure and xAI
+    row(StaleThinking, &[ENCRYPTED, REJECTED]).unless(&[ABSENT, LINK, "not supported|unsupported|include"]),
+    row(StaleThinking, &["item with id rs", "not found"]),
+    row(StaleThinking, &["type reasoning was provided without|referenced reasoning item"]),
+
+    // DeepSeek, Moonshot and Google need the reasoning sent back, so removal cannot help.
+    row(BadRequest, &[ABSENT, REASONING]),
+];
