@@ -1,13 +1,144 @@
 //! The core behind a JSON text interface, which both backends expose.
 
+use serde::{Deserialize, Serialize};
+
+use crate::config::{Config, Mode, Order};
+use crate::diagnose::WANTED_HEADERS;
+use crate::engine::Engine;
+use crate::log::{Log, LogLine};
+use crate::protocol::{Event, Reply};
+use crate::redact::excerpt;
+use crate::time::Time;
+
+/// The most of an error's message or body that the host passes in, in UTF-16 units or bytes.
+const MAX_TEXT: usize = 64 * 1024;
+/// How much of a fault's message is logged.
+const EXCERPT_CHARS: usize = 300;
+
+#[derive(Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(tag = "type", rename_all = "kebab-case", rename_all_fields = "camelCase")]
+enum Call {
+    /// Reads the JSON of both config rows and starts an engine.
+    Start {
+        main_row: String,
+        omp_row: String,
+        activation: String,
+        seed: u32,
+    },
+    Event {
+        now: Time,
+        utc_offset_minutes: i32,
+        event: Box<Event>,
+    },
+    /// Makes a text safe to print. Needs no engine.
+    Excerpt {
+        text: String,
+    },
+    /// Shows that a backend survives a panic.
+    Panic,
+}
+
+/// What the host must know in order to listen.
+#[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(rename_all = "camelCase")]
+struct Setup {
+    enabled: bool,
+    before_other_listeners: bool,
+    repairs: bool,
+    /// Headers are kept if their name holds one of these.
+    wanted_headers: &'static [&'static str],
+    max_text: usize,
+}
+
+#[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(tag = "type", rename_all = "kebab-case")]
+enum Outcome {
+    Started(Setup),
+    Handled(Reply),
+    Excerpt { text: String },
+    Refused { reason: String },
+}
+
+#[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+struct Answer {
+    outcome: Outcome,
+    log: Vec<LogLine>,
+}
+
 /// One stateful core.
 #[derive(Default)]
-pub struct Wire;
+pub struct Wire {
+    engine: Option<Engine>,
+    log: Log,
+}
 
 impl Wire {
     /// Answers one JSON call with one JSON reply.
     pub fn call(&mut self, json: &str) -> String {
-        assert!(json != r#"{"type":"panic"}"#, "asked to panic");
-        json.to_owned()
+        let (outcome, log) = self.log.capture(|| perform(&mut self.engine, json));
+        let outcome = outcome.unwrap_or_else(|reason| Outcome::Refused { reason });
+        serde_json::to_string(&Answer { outcome, log }).expect("plain data with string keys")
+    }
+}
+
+fn perform(engine: &mut Option<Engine>, json: &str) -> Result<Outcome, String> {
+    // Serde's own message could quote a provider's text.
+    match serde_json::from_str(json).map_err(|error| format!("ill-formed call ({:?} error)", error.classify()))? {
+        Call::Start { main_row, omp_row, activation, seed } => {
+            let config = Config::parse(&main_row, &omp_row).map_err(|error| error.0)?;
+            let setup = Setup {
+                enabled: config.mode != Mode::Off,
+                before_other_listeners: config.order == Order::First,
+                repairs: config.thinking.repair,
+                wanted_headers: WANTED_HEADERS,
+                max_text: MAX_TEXT,
+            };
+            *engine = Some(Engine::new(config, &activation, seed.into()));
+            Ok(Outcome::Started(setup))
+        }
+        Call::Event { now, utc_offset_minutes, event } => {
+            let engine = engine.as_mut().ok_or("the core has not been started")?;
+            engine.set_utc_offset(utc_offset_minutes);
+            Ok(Outcome::Handled(engine.handle(now, *event)))
+        }
+        Call::Excerpt { text } => Ok(Outcome::Excerpt { text: excerpt(&text, EXCERPT_CHARS) }),
+        Call::Panic => panic!("asked to panic"),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeMap;
+
+    use ts_rs::{Config, TS, TypeVisitor};
+
+    use super::{Answer, Call};
+
+    struct Declarations(Config, BTreeMap<String, String>);
+
+    impl TypeVisitor for Declarations {
+        fn visit<T: TS + 'static + ?Sized>(&mut self) {
+            if T::output_path().is_some() && self.1.insert(T::ident(&self.0), T::decl(&self.0)).is_none() {
+                T::visit_dependencies(self);
+            }
+        }
+    }
+
+    #[test]
+    fn the_typescript_declarations_match_the_rust_types() {
+        let mut all = Declarations(Config::new().with_large_int("number"), BTreeMap::new());
+        all.visit::<Call>();
+        all.visit::<Answer>();
+        let body: String = all.1.values().map(|declaration| format!("\nexport {declaration}\n")).collect();
+        let wanted = format!("// Generated from the Rust types: UPDATE_TYPES=1 cargo test --lib typescript\n{body}");
+        let path = concat!(env!("CARGO_MANIFEST_DIR"), "/host/protocol.d.ts");
+        if std::env::var_os("UPDATE_TYPES").is_some() {
+            std::fs::write(path, &wanted).unwrap();
+        }
+        assert!(std::fs::read_to_string(path).unwrap() == wanted, "host/protocol.d.ts is stale: see its first line");
     }
 }

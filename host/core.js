@@ -1,0 +1,203 @@
+// Carries events to the Rust core and its answers back, and owns the one timer.
+import { randomUUID } from 'node:crypto'
+import { loadBackend } from './backend.js'
+import { PREFIX } from './log.js'
+
+/** @import { Action, Call, Event, Outcome, Setup } from './protocol.js' */
+/** @typedef {Extract<Action, { id: number }>} Answer */
+/** @typedef {{ first?: Answer, settle(answer?: Answer): void }} OpenQuestion */
+
+/** Node's timers stand still while a laptop sleeps, so a long wait looks at the wall clock this often. */
+const CLOCK_CHECK_MS = 2000
+
+/**
+ * JSON that the core can read: no lone surrogates, and no silent `null` for a value that JSON lacks.
+ * @param {unknown} value
+ */
+function toJson(value) {
+  return JSON.stringify(value ?? null, (_key, part) => {
+    if (typeof part === 'string') return part.toWellFormed()
+    if (part instanceof RegExp) return part.source
+    return typeof part === 'number' && !Number.isFinite(part) ? String(part) : part
+  })
+}
+
+export class Core {
+  /** @type {Setup} */
+  setup
+  /** Whether requests should be measured. */
+  measuring = false
+  /** @type {(agent: string) => void} */
+  onEndTurn = () => {}
+
+  #log
+  #rows
+  #backend = loadBackend()
+  /** @type {{ call(json: string): string } | undefined} */
+  #instance
+  /** @type {Map<number, OpenQuestion>} */
+  #open = new Map()
+  #lastId = 0
+  /** @type {NodeJS.Timeout | undefined} */
+  #timer
+  /** @type {Set<string>} */
+  #faultySeams = new Set()
+
+  /**
+   * Throws if the config is bad.
+   * @param {import('./log.js').Log} log
+   * @param {unknown} mainRow
+   * @param {unknown} ompRow
+   */
+  constructor(log, mainRow, ompRow) {
+    this.#log = log
+    this.#rows = { mainRow: toJson(mainRow), ompRow: toJson(ompRow) }
+    log('debug', `using the ${this.#backend.name} core: ${this.#backend.reason}`)
+    this.setup = this.#start()
+  }
+
+  get closed() {
+    return !this.#instance
+  }
+
+  newId() {
+    return ++this.#lastId
+  }
+
+  /** @param {Event} event */
+  tell(event) {
+    if (!this.#instance) return
+    let reply
+    try {
+      const now = new Date()
+      reply = this.#call({ type: 'event', now: now.getTime(), utcOffsetMinutes: -now.getTimezoneOffset(), event })
+      if (reply.type !== 'handled') throw new Error(reply.type === 'refused' ? reply.reason : 'out of step')
+    } catch (error) {
+      this.fault('the core', error)
+      return this.#restart()
+    }
+    clearTimeout(this.#timer)
+    if (reply.wakeAt !== null) {
+      const delay = Math.max(0, Math.min(reply.wakeAt - Date.now(), CLOCK_CHECK_MS))
+      this.#timer = setTimeout(() => this.tell({ type: 'tick' }), delay)
+    }
+    for (const action of reply.actions) this.#perform(action)
+  }
+
+  /**
+   * `first` is what the core said at once, if anything; `final` is its last word. There is no last word when `signal`
+   * aborts, the plugin unloads or the core faults.
+   * @param {Extract<Event, { id: number }>} event
+   * @param {AbortSignal} [signal]
+   * @returns {{ first: Answer | undefined, final: Promise<Answer | undefined> }}
+   */
+  ask(event, signal) {
+    if (!this.#instance) return { first: undefined, final: Promise.resolve(undefined) }
+    const withdraw = () => this.withdraw(event.id)
+    /** @type {OpenQuestion} */
+    const question = { settle() {} }
+    const final = new Promise(resolve => {
+      question.settle = answer => {
+        this.#open.delete(event.id)
+        signal?.removeEventListener('abort', withdraw)
+        resolve(answer)
+      }
+    })
+    this.#open.set(event.id, question)
+    this.tell(event)
+    if (signal?.aborted) withdraw()
+    else if (this.#open.has(event.id)) signal?.addEventListener('abort', withdraw)
+    return { first: question.first, final }
+  }
+
+  /** @param {number} id */
+  withdraw(id) {
+    const question = this.#open.get(id)
+    if (!question) return
+    question.settle()
+    this.tell({ type: 'cancel', id })
+  }
+
+  /**
+   * Runs our own code so that a fault in it costs nothing but its result.
+   * @template T
+   * @param {string} seam
+   * @param {() => T} work
+   * @returns {T | undefined}
+   */
+  guard(seam, work) {
+    try {
+      return work()
+    } catch (error) {
+      this.fault(seam, error)
+    }
+  }
+
+  /**
+   * Logs a seam's first fault.
+   * @param {string} seam
+   * @param {unknown} error
+   */
+  fault(seam, error) {
+    if (this.#faultySeams.has(seam)) return
+    this.#faultySeams.add(seam)
+    // The message may quote a provider, so only the core can make it safe to print.
+    const text = error instanceof Error ? error.message : typeof error
+    let safe = 'no details'
+    try {
+      const outcome = JSON.parse(this.#backend.open().call(toJson({ type: 'excerpt', text }))).outcome
+      safe = outcome.text ?? safe
+    } catch {
+      // The fault is still worth a line.
+    }
+    this.#log('warn', `a fault in ${seam} left a request to the host (${safe}); further ones there are not logged`)
+  }
+
+  /** Lets every waiter go, once a reload has had time to register the next activation. */
+  close() {
+    this.#instance = undefined
+    clearTimeout(this.#timer)
+    if (this.#open.size > 0) setImmediate(() => this.#letGo())
+  }
+
+  #start() {
+    this.#instance = this.#backend.open()
+    const seed = Math.floor(Math.random() * 2 ** 32)
+    const outcome = this.#call({ type: 'start', ...this.#rows, activation: randomUUID(), seed })
+    if (outcome.type === 'started') return outcome
+    throw new Error(`${PREFIX} ${outcome.type === 'refused' ? outcome.reason : 'the core did not start'}`)
+  }
+
+  /** A core that has panicked cannot be trusted with what it held. */
+  #restart() {
+    clearTimeout(this.#timer)
+    if (!this.guard('the core', () => this.#start())) this.#instance = undefined
+    this.#letGo()
+  }
+
+  #letGo() {
+    for (const question of this.#open.values()) question.settle()
+  }
+
+  /**
+   * @param {Call} call
+   * @returns {Outcome}
+   */
+  #call(call) {
+    /** @type {import('./protocol.js').Answer} */
+    const { outcome, log } = JSON.parse(this.#instance?.call(toJson(call)) ?? '')
+    for (const { level, text } of log) this.#log(level, text)
+    return outcome
+  }
+
+  /** @param {Action} action */
+  #perform(action) {
+    if (action.type === 'print') return this.#log('news', action.line)
+    if (action.type === 'measure-requests') return void (this.measuring = true)
+    if (action.type === 'end-turn') return this.guard('ending a turn', () => this.onEndTurn(action.agent))
+    const question = this.#open.get(action.id)
+    if (!question) return
+    question.first ??= action
+    if (action.type !== 'waiting') question.settle(action)
+  }
+}

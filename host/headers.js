@@ -1,0 +1,129 @@
+// Recovers the status, headers and error body that adapters drop, from undici's diagnostics channels.
+import { AsyncLocalStorage } from 'node:async_hooks'
+import { subscribe, unsubscribe } from 'node:diagnostics_channel'
+import zlib from 'node:zlib'
+
+/** @import { HttpResponse } from './protocol.js' */
+/** @typedef {{ statusCode: number, headers: unknown[] | Record<string, unknown> }} RawResponse */
+
+/** What was seen of one attempt's HTTP exchange. An adapter may make several requests; the last response counts. */
+export class Exchange {
+  /** @type {HttpResponse | undefined} */
+  response
+  encoding = ''
+  /** @type {Uint8Array[]} */
+  body = []
+  bodyBytes = 0
+
+  /** @param {(response: HttpResponse) => void} onAccepted */
+  constructor(onAccepted) {
+    this.onAccepted = onAccepted
+  }
+}
+
+export class Wiretap {
+  /** @type {AsyncLocalStorage<Exchange>} */
+  #scope = new AsyncLocalStorage()
+  #openScopes = 0
+  /** @type {WeakMap<object, Exchange>} */
+  #exchanges = new WeakMap()
+  #core
+
+  /** @param {import('./core.js').Core} core */
+  constructor(core) {
+    this.#core = core
+  }
+
+  /** Listens until the returned function is called. */
+  listen() {
+    /** @type {Record<string, (message: any) => void>} */
+    const handlers = {
+      // Only here is the scope ours: on a reused socket, later callbacks run in that of its first request.
+      'undici:request:create': ({ request }) => {
+        const exchange = this.#scope.getStore()
+        if (exchange && request.method === 'POST') this.#exchanges.set(request, exchange)
+      },
+      'undici:request:headers': ({ request, response }) => this.#onHeaders(this.#exchanges.get(request), response),
+      'undici:request:bodyChunkReceived': ({ request, chunk }) => this.#onBody(this.#exchanges.get(request), chunk),
+    }
+    const stops = Object.entries(handlers).map(([channel, handler]) => {
+      // An exception in a subscriber would end the process.
+      const guarded = (/** @type {unknown} */ message) => this.#core.guard('reading headers', () => handler(message))
+      subscribe(channel, guarded)
+      return () => unsubscribe(channel, guarded)
+    })
+    return () => stops.forEach(stop => stop())
+  }
+
+  /**
+   * Ties the HTTP requests that `pull` makes to `exchange`. A live scope slows every promise in the process on
+   * Node 22, so it is switched off whenever no pull needs it.
+   * @template T
+   * @param {Exchange} exchange
+   * @param {() => Promise<T>} pull
+   */
+  async during(exchange, pull) {
+    this.#openScopes++
+    try {
+      return await this.#scope.run(exchange, pull)
+    } finally {
+      if (--this.#openScopes === 0) this.#scope.disable()
+    }
+  }
+
+  /**
+   * @param {Exchange} exchange
+   * @returns {HttpResponse | null}
+   */
+  responseOf({ response, body, encoding }) {
+    if (!response || body.length === 0) return response ?? null
+    return { ...response, body: decode(Buffer.concat(body), encoding, this.#core.setup.maxText) }
+  }
+
+  /**
+   * @param {Exchange | undefined} exchange
+   * @param {RawResponse} raw
+   */
+  #onHeaders(exchange, { statusCode: status, headers: raw }) {
+    if (!exchange || status < 200) return
+    /** @type {HttpResponse} */
+    const response = { status, headers: {} }
+    Object.assign(exchange, { response, encoding: '', body: [], bodyBytes: 0 })
+    // A flat list of buffers over HTTP/1.1, an object over HTTP/2.
+    const flat = Array.isArray(raw) ? raw : Object.entries(raw).flat()
+    for (let i = 0; i < flat.length; i += 2) {
+      const name = String(flat[i]).toLowerCase()
+      if (name === 'content-encoding') exchange.encoding = String(flat[i + 1]).toLowerCase()
+      if (this.#core.setup.wantedHeaders.some(part => name.includes(part))) response.headers[name] = String(flat[i + 1])
+    }
+    if (status < 300) exchange.onAccepted(response)
+  }
+
+  /**
+   * Node 22 has no such channel; there the adapter's message is all that we get of the body.
+   * @param {Exchange | undefined} exchange
+   * @param {Uint8Array} chunk
+   */
+  #onBody(exchange, chunk) {
+    if (!exchange?.response || exchange.response.status < 400) return
+    const kept = chunk.subarray(0, this.#core.setup.maxText - exchange.bodyBytes)
+    if (kept.length === 0) return
+    exchange.body.push(Uint8Array.from(kept))
+    exchange.bodyBytes += kept.length
+  }
+}
+
+/**
+ * @param {Buffer} bytes
+ * @param {string} encoding
+ * @param {number} maxOutputLength
+ */
+function decode(bytes, encoding, maxOutputLength) {
+  if (encoding === '' || encoding === 'identity') return bytes.toString()
+  const inflate = { br: zlib.brotliDecompressSync, zstd: zlib.zstdDecompressSync }[encoding] ?? zlib.unzipSync
+  try {
+    return inflate(bytes, { maxOutputLength }).toString()
+  } catch {
+    return undefined // cut short or oversized: the adapter's message has to do
+  }
+}

@@ -1,0 +1,43 @@
+// Telling people's messages from ours, and writing ours.
+import { randomUUID } from 'node:crypto'
+
+/** @import { Message, Session } from './dsh.js' */
+
+/** Marks a follow-up as ours even when it is sent as the user, and across reloads. */
+const OWN_ID = 'rideout-'
+const PLUGIN = 'dsh-rideout'
+/** From this session format on, the host wants the plugin's name inside `kind`, and refuses the older shape. */
+const NAMED_KIND_VERSION = 4
+/** How much of each end of a message the core needs to tell its language. */
+const SAMPLE_CHARS = 500
+
+/** @param {Message} message */
+export function isFromUser(message) {
+  return message.source?.kind === 'user' && !message.id.startsWith(OWN_ID)
+}
+
+/** @param {Message | undefined} message */
+export function sampleOf(message) {
+  const text = message?.content.map(block => (block.type === 'text' ? block.text : '')).join(' ') ?? ''
+  return text.length > 2 * SAMPLE_CHARS ? text.slice(0, SAMPLE_CHARS) + text.slice(-SAMPLE_CHARS) : text
+}
+
+/** @param {readonly Message[]} messages */
+export function lastUserText(messages) {
+  return sampleOf(messages.findLast(isFromUser))
+}
+
+/**
+ * @param {Session} session
+ * @param {{ text: string, asUser: boolean, summary: string }} followUp
+ * @returns {Message}
+ */
+export function followUpMessage(session, { text, asUser, summary }) {
+  const sender = session.header.version >= NAMED_KIND_VERSION ? { kind: `plugin:${PLUGIN}` } : { kind: 'plugin', plugin: PLUGIN }
+  return {
+    id: OWN_ID + randomUUID(),
+    role: 'user',
+    content: [{ type: 'text', text }],
+    source: asUser ? { kind: 'user' } : { ...sender, form: 'notice', summary },
+  }
+}

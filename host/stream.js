@@ -1,0 +1,87 @@
+// The `llm/stream` seam, which sees every request: steps, titles and compactions.
+import { Attempt, STOPPED } from './attempt.js'
+import { forCore } from './failure.js'
+import { Wiretap } from './headers.js'
+import { KeptOut } from './reasoning.js'
+
+/** @import { Job, Tools } from './attempt.js' */
+/** @import { Chunk, Context, Request, Stream } from './dsh.js' */
+/** @import { AgentRef, Purpose } from './protocol.js' */
+
+/** @type {Record<string, Purpose>} */
+const PURPOSES = { 'session-title': 'title', compaction: 'compaction' }
+
+/**
+ * @param {Context} ctx
+ * @param {import('./core.js').Core} core
+ * @param {import('./agents.js').Agents} agents
+ */
+export function watchRequests(ctx, core, agents) {
+  const { llm } = ctx
+  /** @type {WeakSet<Request>} */
+  const copies = new WeakSet()
+  /** @type {Tools} */
+  const tools = {
+    core,
+    llm,
+    wiretap: new Wiretap(core),
+    keptOut: new KeptOut(core.setup.repairs),
+    sendCopy(copy) {
+      copies.add(copy)
+      return llm.stream(copy)
+    },
+  }
+  ctx.effect(() => tools.wiretap.listen())
+
+  /**
+   * @param {Request} request
+   * @param {() => Stream} next
+   */
+  function take(request, next) {
+    const agent = agents.get(request.sessionId)
+    const purpose = request.purpose === undefined ? (agent ? 'step' : 'other') : PURPOSES[request.purpose] ?? 'other'
+    const job = { request, purpose, agent, ref: agent && agents.ref(agent) }
+    return purpose === 'compaction' && job.ref ? compact(tools, job, job.ref, next) : new Attempt(tools, job, next)
+  }
+
+  ctx.on('llm/stream', (request, next) => {
+    return (!copies.has(request) && core.guard('llm/stream', () => take(request, next))) || next()
+  })
+}
+
+/**
+ * A failed compaction never reaches `agent/request-error`, so it is retried here. Nobody watches it stream, which
+ * lets us keep a failed attempt's chunks to ourselves.
+ * @param {Tools} tools
+ * @param {Job} job
+ * @param {AgentRef} agent
+ * @param {() => Stream} next
+ */
+async function* compact(tools, job, agent, next) {
+  const { core, llm, sendCopy } = tools
+  const { request } = job
+  for (let send = next; ; send = () => sendCopy({ ...request })) {
+    /** @type {Chunk[]} */
+    const chunks = []
+    for await (const chunk of new Attempt(tools, job, send)) chunks.push(chunk)
+    const last = chunks.at(-1)
+    if (last?.type !== 'finish' || last.reason.kind !== 'error') return yield* chunks
+
+    const { failure } = last.reason
+    const asked = core.guard('compaction', () => core.ask({
+      type: 'recover',
+      id: core.newId(),
+      agent,
+      route: { provider: request.provider, model: request.model },
+      step: null,
+      failure: forCore(failure, core.setup.maxText),
+      othersAsked: true,
+      hostInsists: false,
+    }, request.signal))
+    if (asked?.first?.type !== 'waiting') return yield* chunks
+    const answer = await asked.final
+    if (answer?.type === 'retry') continue
+    // Without an answer we are unloading or have faulted: whoever listens now takes the request afresh.
+    return yield* answer || request.signal?.aborted ? [STOPPED] : llm.stream({ ...request })
+  }
+}

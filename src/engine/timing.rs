@@ -1,0 +1,57 @@
+//! The span in which the next try after a throttle must fall.
+
+use super::Engine;
+use super::agent::Caller;
+use super::setback::Setback;
+use super::waits::Span;
+use crate::backoff::Backoff;
+use crate::protocol::WaitKind;
+use crate::signals::Class;
+use crate::time::{MINUTE, Millis, SECOND, Time};
+
+/// Where doubled waits stop growing, unless `maxDelayMs` says otherwise.
+const LONGEST_GUESS: Millis = 5 * MINUTE;
+/// After this many stated waits have proved too short, the next one is only a lower bound.
+const FALSE_HINTS: u32 = 2;
+/// The gate probes as if tries were free. Counted ones are spread out, so that ten retries or eight follow-ups
+/// outlast an outage of several minutes.
+const COUNTED_RETRIES: Backoff = Backoff { first: SECOND / 2, longest: LONGEST_GUESS, jitter: 0.0 };
+const COUNTED_FOLLOW_UPS: Backoff = Backoff { first: 2 * SECOND, ..COUNTED_RETRIES };
+
+impl Engine {
+    /// The latest that a wait in place may end, if it begins now.
+    pub(super) fn latest_in_place(&mut self, caller: &Caller) -> Time {
+        let (now, ends) = (self.clock.now, self.patience_ends(caller));
+        self.config.max_delay.map_or(ends, |most| ends.min(now + most)).max(now)
+    }
+
+    pub(super) fn span_after_throttle(&mut self, caller: &Caller, setback: &Setback, kind: WaitKind) -> Span {
+        let now = self.clock.now;
+        let (retries, follow_ups, hints) =
+            self.effort(caller).map_or((0, 0, 0), |effort| (effort.retries, effort.follow_ups, effort.hints));
+        let (latest, earlier, counted) = match kind {
+            WaitKind::FollowUp => (self.patience_ends(caller).max(now), follow_ups, Some(COUNTED_FOLLOW_UPS)),
+            _ => (self.latest_in_place(caller), retries, self.config.max_retries.map(|_| COUNTED_RETRIES)),
+        };
+        let floor = now + self.config.floor;
+        let stated = setback.resets.map_or(floor, |at| at.max(floor));
+        let trusted = setback.resets.is_some() && hints <= FALSE_HINTS;
+        let by_the_user = self.config.initial_delay.filter(|_| setback.cause.class != Class::UsageWindow);
+
+        if trusted && (by_the_user.is_some() || !self.config.pacing) {
+            return Span::exactly(stated.min(latest));
+        }
+        if let Some(first) = by_the_user {
+            let longest = self.config.max_delay.unwrap_or(LONGEST_GUESS.max(first));
+            let guess =
+                Backoff { first: first.max(1), longest, jitter: self.config.jitter }.wait(earlier, &mut self.rng);
+            return Span::exactly(stated.max(now + guess).min(latest));
+        }
+        // A stated wait that the gate knows is left to the gate, which lifts it for all once a probe is accepted.
+        let mut earliest = if setback.gate_knows && self.config.pacing { floor } else { stated };
+        if let Some(ladder) = counted.or((!setback.gate_knows).then_some(COUNTED_RETRIES)).filter(|_| !trusted) {
+            earliest = earliest.max(now + ladder.wait(earlier, &mut self.rng));
+        }
+        Span { earliest: earliest.min(latest), latest }
+    }
+}

@@ -1,0 +1,76 @@
+//! Everything that the core says to people, in English and Chinese.
+
+mod limits;
+mod phrases;
+mod times;
+
+pub use phrases::Stop;
+
+use crate::protocol::Route;
+use crate::redact::excerpt;
+use crate::time::Time;
+
+/// How much of a route's name is shown.
+const ROUTE_CHARS: usize = 120;
+
+/// A language that we speak.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Language {
+    /// For every text that is not Chinese.
+    English,
+    /// Simplified Chinese.
+    Chinese,
+}
+
+impl Language {
+    /// The language to answer `text` in, if it has any words. A few Chinese characters decide it, since people paste
+    /// English code and logs around them; kana show that the characters are Japanese.
+    pub fn of(text: &str) -> Option<Language> {
+        let has = |range: std::ops::RangeInclusive<char>| text.chars().any(|c| range.contains(&c));
+        if has('\u{4e00}'..='\u{9fff}') && !has('\u{3041}'..='\u{30fa}') {
+            return Some(Language::Chinese);
+        }
+        text.chars().any(char::is_alphabetic).then_some(Language::English)
+    }
+}
+
+/// A language, and the clock that its times refer to.
+#[derive(Clone, Copy, Debug)]
+pub struct Voice {
+    /// The listener's language.
+    pub language: Language,
+    /// The wall-clock time.
+    pub now: Time,
+    /// The listener's zone.
+    pub utc_offset_minutes: i32,
+}
+
+impl Voice {
+    /// A route's name, safe to print.
+    pub fn route(route: &Route) -> String {
+        excerpt(&route.to_string(), ROUTE_CHARS)
+    }
+}
+
+/// Formats the English or the Chinese template, as the voice asks.
+macro_rules! say {
+    ($voice:expr, $english:literal, $chinese:literal) => {
+        match $voice.language {
+            $crate::text::Language::English => std::fmt::format(format_args!($english)),
+            $crate::text::Language::Chinese => std::fmt::format(format_args!($chinese)),
+        }
+    };
+}
+pub(crate) use say;
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn chinese_around_pasted_code_is_chinese_and_japanese_is_not() {
+        assert_eq!(Language::of("修一下 TypeError: cannot read properties of null"), Some(Language::Chinese));
+        assert_eq!(Language::of("この関数を直して"), Some(Language::English));
+        assert_eq!(Language::of("42?"), None);
+    }
+}

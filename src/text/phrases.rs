@@ -1,0 +1,160 @@
+//! Sentences about waiting, following up and giving up.
+
+use super::{Voice, say};
+use crate::protocol::WaitKind;
+use crate::signals::Class;
+use crate::time::Millis;
+
+/// The budget that ended an effort, with its setting.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stop {
+    /// Patience is spent.
+    Patience(Millis),
+    /// The stated wait would outlast patience.
+    ResetTooLate(Millis),
+    /// The stated wait is longer than `maxDelayMs`.
+    MaxDelay(Millis),
+    /// The step has had all its retries.
+    Retries(u32),
+    /// The agent has had all its follow-ups in the window.
+    FollowUps(u32, Millis),
+    /// The step has had all its resends and repairs.
+    Thinking(u32),
+}
+
+impl Voice {
+    /// Why a request waits. Without a class, the gate is only pacing.
+    pub fn cause(self, class: Option<Class>) -> String {
+        match class {
+            Some(Class::RateLimit) => say!(self, "rate limit reached", "触发限流"),
+            Some(Class::UsageWindow) => say!(self, "usage allowance spent", "本时段额度已用完"),
+            Some(Class::Overloaded) => say!(self, "provider overloaded", "服务商过载"),
+            Some(Class::ThinkingBinding) => say!(self, "thinking block rejected", "思考块被拒绝"),
+            Some(Class::Terminal) | None => say!(self, "pacing to stay within the rate limit", "为避免限流而排队"),
+        }
+    }
+
+    /// How a request waits.
+    pub fn wait_kind(self, kind: WaitKind) -> String {
+        match kind {
+            WaitKind::Hold => say!(self, "queued.", "排队中。"),
+            WaitKind::Retry => say!(self, "waiting to retry.", "等待重试。"),
+            WaitKind::FollowUp => say!(self, "waiting to follow up.", "等待续跑。"),
+        }
+    }
+
+    /// When the next try comes.
+    pub fn next_try(self, delay: Millis) -> String {
+        let (at, wait) = (self.clock_time(delay), self.duration(delay));
+        say!(self, "Next try at {at} (in {wait}).", "将于 {at}（{wait}后）再试。")
+    }
+
+    /// When the provider says that its limit resets.
+    pub fn resets(self, delay: Millis) -> String {
+        let (at, wait) = (self.clock_time(delay), self.duration(delay));
+        say!(self, "The limit resets at {at} (in {wait}).", "限额将于 {at}（{wait}后）重置。")
+    }
+
+    /// That `count` requests wait, why, and until when.
+    pub fn waiting(self, class: Option<Class>, delay: Millis, count: usize) -> String {
+        let (cause, next_try) = (self.cause(class), self.next_try(delay));
+        say!(self, "{cause}; {count} waiting. {next_try}", "{cause}，{count} 个请求在等待。{next_try}")
+    }
+
+    /// That a route works again.
+    pub fn recovered(self) -> String {
+        say!(self, "recovered; requests are going through again.", "已恢复，请求可以正常通过。")
+    }
+
+    /// Why we stop, when the limit resets if that is known, and what to do.
+    pub fn gave_up(self, class: Class, stop: Stop, resets_in: Option<Millis>) -> String {
+        let (cause, why) = (self.cause(Some(class)), self.budget(stop));
+        let resets = resets_in.map(|delay| self.resets(delay)).unwrap_or_default();
+        let space = if resets.is_empty() { "" } else { " " };
+        let advice = match stop {
+            Stop::Thinking(_) => say!(self, "Switch model or start a new session.", "请切换模型或新建会话。"),
+            _ => say!(
+                self,
+                "Send a message to try again, switch model, or raise that setting.",
+                "可以发送消息重试、切换模型，或调高该设置。"
+            ),
+        };
+        say!(
+            self,
+            "Rideout gave up ({cause}): {why}. {resets}{space}{advice}",
+            "Rideout 已放弃（{cause}）：{why}。{resets}{advice}"
+        )
+    }
+
+    fn budget(self, stop: Stop) -> String {
+        match stop {
+            Stop::Patience(most) => {
+                let most = self.duration(most);
+                say!(self, "no progress within {most} (patienceMs)", "{most}内没有进展（patienceMs）")
+            }
+            Stop::ResetTooLate(most) => {
+                let most = self.duration(most);
+                say!(
+                    self,
+                    "the wait would outlast its patience of {most} (patienceMs)",
+                    "等待将超过 {most}的上限（patienceMs）"
+                )
+            }
+            Stop::MaxDelay(most) => {
+                let most = self.duration(most);
+                say!(
+                    self,
+                    "the provider asks for a wait of over {most} (maxDelayMs)",
+                    "服务商要求等待超过 {most}（maxDelayMs）"
+                )
+            }
+            Stop::Retries(most) => say!(
+                self,
+                "the cap of {most} retries is reached (maxRetries)",
+                "已达到 {most} 次重试的上限（maxRetries）"
+            ),
+            Stop::FollowUps(most, window) => {
+                let window = self.duration(window);
+                say!(
+                    self,
+                    "the cap of {most} follow-ups in {window} is reached (maxContinues)",
+                    "已达到 {window}内续跑 {most} 次的上限（maxContinues）"
+                )
+            }
+            Stop::Thinking(most) => say!(
+                self,
+                "the cap of {most} resends is reached (thinkingBlock.maxRetries)",
+                "已达到 {most} 次重发的上限（thinkingBlock.maxRetries）"
+            ),
+        }
+    }
+
+    /// That a failed turn is not the end.
+    pub fn will_follow_up(self) -> String {
+        say!(
+            self,
+            "Rideout will carry on in a new turn when the limit allows.",
+            "限流解除后，Rideout 会开启新一轮继续任务。"
+        )
+    }
+
+    /// That a retry leaves reasoning out.
+    pub fn repairing(self) -> String {
+        say!(self, "Resending without the earlier thinking blocks.", "去掉先前的思考块后重发。")
+    }
+
+    /// The default `continueText`.
+    pub fn carry_on(self) -> String {
+        say!(self, "If the task is not finished, please continue.", "如果任务未完成，请继续执行")
+    }
+
+    /// The summary of a follow-up after a throttle.
+    pub fn followed_up(self) -> String {
+        say!(self, "Rideout: continuing after a rate limit", "Rideout：限流后继续任务")
+    }
+
+    /// The summary of a follow-up after a change of model.
+    pub fn switched_model(self) -> String {
+        say!(self, "Rideout: continuing with the new model", "Rideout：换用新模型继续任务")
+    }
+}

@@ -1,0 +1,66 @@
+//! Durations and clock times.
+
+use jiff::Timestamp;
+use jiff::tz::Offset;
+
+use super::{Voice, say};
+use crate::time::{DAY, HOUR, MINUTE, Millis, SECOND};
+
+impl Voice {
+    /// The two largest units of a duration.
+    pub fn duration(self, length: Millis) -> String {
+        if (1..SECOND).contains(&length) {
+            return say!(self, "{length} ms", "{length} 毫秒");
+        }
+        let length = length.max(0).saturating_add(SECOND / 2);
+        let (days, hours) = (length / DAY, length % DAY / HOUR);
+        let (minutes, seconds) = (length % HOUR / MINUTE, length % MINUTE / SECOND);
+        let parts = [
+            (days, say!(self, "{days} d", "{days} 天")),
+            (hours, say!(self, "{hours} h", "{hours} 小时")),
+            (minutes, say!(self, "{minutes} min", "{minutes} 分钟")),
+            (seconds, say!(self, "{seconds} s", "{seconds} 秒")),
+        ];
+        let largest = parts.into_iter().skip_while(|(amount, _)| *amount == 0).take(2);
+        let words: Vec<_> = largest.filter(|(amount, _)| *amount > 0).map(|(_, words)| words).collect();
+        if words.is_empty() { say!(self, "0 s", "0 秒") } else { words.join(" ") }
+    }
+
+    /// The clock time after `delay`, with its date unless that is today. It names its offset from UTC, since the
+    /// reader's browser may be in another zone.
+    pub fn clock_time(self, delay: Millis) -> String {
+        let offset = Offset::from_seconds(self.utc_offset_minutes.saturating_mul(60)).unwrap_or(Offset::UTC);
+        let civil =
+            |after| offset.to_datetime(Timestamp::from_millisecond((self.now + after).0).unwrap_or(Timestamp::MAX));
+        let at = civil(delay);
+        let layout = if at.date() == civil(0).date() { "%H:%M:%S" } else { "%Y-%m-%d %H:%M" };
+        if offset == Offset::UTC {
+            format!("{} UTC", at.strftime(layout))
+        } else {
+            format!("{} UTC{offset}", at.strftime(layout))
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::text::Language;
+    use crate::time::Time;
+
+    const LATE_IN_BEIJING: Voice = Voice { language: Language::English, now: Time(15 * HOUR), utc_offset_minutes: 480 };
+
+    #[test]
+    fn a_duration_shows_its_two_largest_units() {
+        for (length, words) in [(0, "0 s"), (250, "250 ms"), (59_600, "1 min"), (3 * HOUR + 125_000, "3 h 2 min")] {
+            assert_eq!(LATE_IN_BEIJING.duration(length), words);
+        }
+    }
+
+    #[test]
+    fn a_clock_time_gains_its_date_after_local_midnight() {
+        assert_eq!(LATE_IN_BEIJING.clock_time(90 * SECOND), "23:01:30 UTC+08");
+        assert_eq!(LATE_IN_BEIJING.clock_time(2 * HOUR), "1970-01-02 01:00 UTC+08");
+        assert!(LATE_IN_BEIJING.clock_time(Millis::MAX).starts_with("9999-"));
+    }
+}
