@@ -14,7 +14,7 @@ ancestors: Array<string>, };
 
 export type Answer = { outcome: Outcome, log: Array<LogLine>, };
 
-export type Call = { "type": "start", mainRow: string, ompRow: string, activation: string, seed: number, } | { "type": "event", now: Time, utcOffsetMinutes: number, event: Event, } | { "type": "panic" };
+export type Call = { "type": "start", mainRow: string, ompRow: string, activation: string, seed: number, } | { "type": "event", now: Time, utcOffsetMinutes: number, event: Event, } | { "type": "excerpt", text: string, } | { "type": "panic" };
 
 export type Class = "rate-limit" | "usage-window" | "overloaded" | "thinking-binding" | "terminal";
 
@@ -60,7 +60,7 @@ export type LogLine = {
  */
 level: 'warn' | 'info' | 'debug', text: string, };
 
-export type Outcome = { "type": "started" } & Setup | { "type": "handled" } & Reply | { "type": "refused", reason: string, };
+export type Outcome = { "type": "started" } & Setup | { "type": "handled" } & Reply | { "type": "excerpt", text: string, } | { "type": "refused", reason: string, };
 
 export type Purpose = "step" | "compaction" | "title" | "other";
 
