@@ -7,6 +7,7 @@ import { ompRowOf, restartWithOmpRow } from './host/omp-row.js'
 import { listenToPeople } from './host/person.js'
 import { retryInPlace } from './host/retry.js'
 import { watchRequests } from './host/stream.js'
+import { serveStrip } from './host/web.js'
 
 export const name = 'model-auto-retry'
 export const inject = ['agents', 'llm']
@@ -26,4 +27,5 @@ export function apply(ctx, config) {
   followUp(ctx, core, agents)
   listenToPeople(ctx, core, agents)
   offerCommand(ctx, core)
+  serveStrip(ctx, core, agents)
 }
