@@ -54,6 +54,9 @@ const PLAN_WINDOWS: &[(&str, &str, &str)] = &[
     ("x-codex-secondary-used-percent", "100", "x-codex-secondary-reset-at"),
 ];
 
+/// Mistral's only sign that a plan excludes a model is a zero here. In other headers zero means "unknown".
+const ZERO_MEANS_ZERO: &str = "x-ratelimit-limit-req-minute";
+
 /// No provider describes more limits than this.
 const MOST_ALLOWANCES: usize = 16;
 
@@ -87,6 +90,11 @@ pub fn provider_time(headers: &Headers, now: Time) -> Time {
     date.map(|date| Time(date.as_millisecond())).map_or(now, |date| now.clamp(date, date + (SECOND - 1)))
 }
 
+/// Whether the headers show that the account may send nothing.
+pub fn limit_is_zero(headers: &Headers) -> bool {
+    headers.get(ZERO_MEANS_ZERO).is_some_and(|limit| limit == "0")
+}
+
 /// Whether the headers show a subscription's window spent.
 pub fn plan_is_spent(headers: &Headers) -> bool {
     spent_plan_resets(headers).next().is_some()
@@ -115,16 +123,20 @@ fn role_in(name: &str) -> Option<(&'static str, String)> {
 }
 
 /// The IETF draft's form, which Hugging Face sends: `ratelimit: "api";r=0;t=30`, `ratelimit-policy: "api";q=500;w=300`.
-fn structured(headers: &Headers) -> Option<Allowance> {
-    let parameter = |name: &str, key: &str| {
-        headers.get(name)?.split([';', ',']).find_map(|part| count(part.trim().strip_prefix(key)?))
-    };
-    Some(Allowance {
-        unit: Unit::Requests,
-        remaining: Some(parameter("ratelimit", "r=")?),
-        resets_in: parameter("ratelimit", "t=").and_then(seconds),
-        limit: parameter("ratelimit-policy", "q="),
-        window: parameter("ratelimit-policy", "w=").and_then(seconds),
+fn structured(headers: &Headers) -> impl Iterator<Item = Allowance> {
+    let items = |name: &str| headers.get(name).into_iter().flat_map(|list| list.split(',')).take(MOST_ALLOWANCES);
+    let parameter = |item: &str, key: &str| item.split(';').find_map(|part| count(part.trim().strip_prefix(key)?));
+    items("ratelimit").map(move |state| {
+        let name = state.trim().split(';').next();
+        let policy = items("ratelimit-policy").find(|policy| policy.trim().split(';').next() == name);
+        let policy = policy.unwrap_or_default();
+        Allowance {
+            unit: Unit::Requests,
+            limit: parameter(policy, "q="),
+            window: parameter(policy, "w=").and_then(seconds),
+            remaining: parameter(state, "r="),
+            resets_in: parameter(state, "t=").and_then(seconds),
+        }
     })
 }
 

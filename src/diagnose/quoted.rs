@@ -60,6 +60,14 @@ impl Quoted {
         Some(Quoted { allowance, requested: figure(" requested ") })
     }
 
+    /// Whether the limit refills by the second, as OpenAI's and Groq's daily limits do, so that a short `wait` is true.
+    /// They quote what was used, or ask for just the time that one request takes to return.
+    pub fn refills_within(&self, wait: Millis) -> bool {
+        let Allowance { limit, window, remaining, .. } = self.allowance;
+        let one_request = window.zip(limit).map(|(window, limit)| (window as f64 / limit).round() as Millis);
+        remaining.is_some() || one_request == Some(wait)
+    }
+
     /// Whether the request alone is over the limit, so that it can never be accepted.
     pub fn never_fits(&self) -> bool {
         self.requested.zip(self.allowance.limit).is_some_and(|(requested, limit)| requested > limit)

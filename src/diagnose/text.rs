@@ -11,7 +11,7 @@ pub const LINK: &str = "://";
 
 /// Field names are dropped, since `"daily_limit": 100` says nothing about what failed. These give their value its
 /// meaning, and stay.
-const KEPT_FIELD_ENDINGS: &[&str] = &["code", "status", "type", "quotavalue", "quota_limit_value"];
+const KEPT_FIELD_ENDINGS: &[&str] = &["code", "status", "type", "reason", "quotavalue", "quota_limit_value"];
 const LONGEST_FIELD_NAME: usize = 64;
 /// A word this long with several digits is an identifier, whose letters could spell anything.
 const SHORTEST_IDENTIFIER: usize = 12;

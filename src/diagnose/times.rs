@@ -92,8 +92,15 @@ pub fn duration(text: &str) -> Option<Delay> {
     total
 }
 
+/// `02:15:30`, where it is known to be a duration.
+pub fn countdown(text: &str) -> Option<Delay> {
+    let clock = layout(&["%H:%M:%S"], clip(text))?.0.to_time().ok()?;
+    Some(Delay::of(clock.duration_since(jiff::civil::Time::midnight()).as_secs_f64(), SECOND))
+}
+
 fn duration_part(text: &str) -> Option<(Delay, &str)> {
-    let (count, rest) = number(text).or_else(|| Some((1.0, text.strip_prefix("one ").or(text.strip_prefix('一'))?)))?;
+    let one = || ["one ", "a ", "an ", "一"].iter().find_map(|word| Some((1.0, text.strip_prefix(word)?)));
+    let (count, rest) = number(text).or_else(one)?;
     let rest = rest.trim_start();
     UNITS.iter().find_map(|&(unit, names)| {
         let after = names.iter().find_map(|name| strip_word(rest, name))?;
@@ -113,8 +120,9 @@ pub fn moment(text: &str, now: Time) -> Option<Delay> {
     let text = clip(text);
     let dated = layout(DATES, text).or_else(|| layout(DATES_WITHOUT_YEAR, text));
     let after_date = dated.as_ref().map_or(text, |(_, rest)| rest.trim_start_matches([' ', ',', 't']));
-    let clock = layout(CLOCKS, after_date.trim_start_matches("at "));
-    let after_clock = clock.as_ref().map_or(after_date, |&(_, rest)| rest);
+    let after_date = after_date.trim_start_matches("at ").replacen("midnight", "00:00", 1);
+    let clock = layout(CLOCKS, &after_date);
+    let after_clock = clock.as_ref().map_or(&*after_date, |&(_, rest)| rest);
     let clock = match clock {
         Some((parts, _)) => parts.to_time().ok()?,
         None => dated.as_ref().map(|_| jiff::civil::Time::midnight())?,

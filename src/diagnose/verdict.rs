@@ -40,6 +40,7 @@ pub struct Facts<'a> {
     host_code: &'a str,
     cues: Cues,
     quoted: Option<Quoted>,
+    limit_is_zero: bool,
     plan_is_spent: bool,
     plan_reset: Option<Millis>,
 }
@@ -67,6 +68,7 @@ impl<'a> Facts<'a> {
             host_code: response.code,
             cues: Cues::find(&words),
             quoted,
+            limit_is_zero: wire_status == Some(TOO_MANY_REQUESTS) && headers.is_some_and(headers::limit_is_zero),
             plan_is_spent: headers.is_some_and(headers::plan_is_spent),
             plan_reset: headers.and_then(|headers| headers::plan_reset(headers, now)),
         }
@@ -85,6 +87,7 @@ impl<'a> Facts<'a> {
         self.by_cue(Cue::StaleThinking, Class::ThinkingBinding)
             .or_else(|| self.hopeless())
             .or_else(|| self.named_limit())
+            .or_else(|| self.quota())
             .or_else(|| self.vague_wording())
             .unwrap_or_else(|| self.by_status())
     }
@@ -105,8 +108,7 @@ impl<'a> Facts<'a> {
 
     /// The wait to obey after a throttle. Reset headers mean a full refill, so they count only when nothing else does.
     pub fn throttle_wait(&self, class: Class) -> Option<Millis> {
-        // OpenAI and Groq quote what was used: their daily limits refill by the second, and short waits are true.
-        let refills_steadily = self.quoted.is_some_and(|quoted| quoted.allowance.remaining.is_some());
+        let refills_steadily = self.quoted.zip(self.wait).is_some_and(|(quoted, wait)| quoted.refills_within(wait.ms));
         let is_daily = class == Class::UsageWindow && self.cues.has(Cue::LongPeriod) && !refills_steadily;
         let stated = self.wait.filter(|wait| wait.ms > 0 && (!is_daily || wait.is_reset || wait.ms > STOCK_ADVICE));
         let from_headers =
@@ -129,10 +131,11 @@ impl<'a> Facts<'a> {
         let size_code = if self.host_code == codes::OVERFLOW { codes::OVERFLOW } else { codes::INVALID_REQUEST };
         let never_fits = self.quoted.is_some_and(|quoted| quoted.never_fits());
         self.terminal(Cue::ZeroLimit, codes::QUOTA)
+            .or_else(|| self.limit_is_zero.then(|| terminal(codes::QUOTA, "a limit of zero in the headers".into())))
             .or_else(|| self.terminal(Cue::TooLarge, size_code))
             .or_else(|| never_fits.then(|| terminal(size_code, "the request is larger than the whole limit".into())))
             .or_else(|| self.billing())
-            .or_else(|| self.terminal(Cue::BadKey, codes::AUTH))
+            .or_else(|| self.terminal(Cue::BadKey, codes::AUTH).filter(|_| !self.cues.has(Cue::Pace)))
             .or_else(|| self.overflow())
     }
 
@@ -141,11 +144,17 @@ impl<'a> Facts<'a> {
         if self.status == Some(PAYMENT_REQUIRED) && self.cues.has(Cue::DisguisedThrottle) {
             return self.by_cue(Cue::DisguisedThrottle, Class::RateLimit);
         }
+        let by_status = || (self.status == Some(PAYMENT_REQUIRED)).then(|| format!("status {PAYMENT_REQUIRED}"));
+        Some(self.out_of_money(self.cues.quote(Cue::Billing).or_else(by_status)?))
+    }
+
+    /// Terminal, unless the provider names the time when the money returns.
+    fn out_of_money(&self, evidence: String) -> Verdict<'a> {
         let returns = self.wait.is_some_and(|wait| wait.ms > if wait.is_reset { 0 } else { LONG_WAIT });
         if returns || self.plan_reset.is_some() {
-            return self.by_cue(Cue::Billing, Class::UsageWindow);
+            return self.imposed(Class::UsageWindow, format!("{evidence}, with a reset time"));
         }
-        self.terminal(Cue::Billing, codes::QUOTA)
+        terminal(if self.host_code == codes::ACCOUNT_QUOTA { codes::ACCOUNT_QUOTA } else { codes::QUOTA }, evidence)
     }
 
     fn overflow(&self) -> Option<Verdict<'a>> {
@@ -159,31 +168,35 @@ impl<'a> Facts<'a> {
     /// Wording that says which limit was met. It is believed whatever the status and the host's code.
     fn named_limit(&self) -> Option<Verdict<'a>> {
         let resets_at_once = self.wait.is_some_and(|wait| wait.is_reset && wait.ms <= STOCK_ADVICE);
+        let plan_class = if resets_at_once { Class::RateLimit } else { Class::UsageWindow };
+        // Google and others report a lack of capacity in the words of a quota.
+        let or_overloaded = |verdict| self.by_cue(Cue::Overloaded, Class::Overloaded).unwrap_or(verdict);
         self.by_cue(Cue::LongPeriod, Class::UsageWindow)
             .or_else(|| self.by_cue(Cue::HourPeriod, Class::UsageWindow))
             .or_else(|| self.throttle(Cue::DisguisedThrottle))
-            .or_else(|| {
-                self.throttle(Cue::Pace).map(|pace| self.by_cue(Cue::Overloaded, Class::Overloaded).unwrap_or(pace))
-            })
-            .or_else(|| {
-                self.by_cue(Cue::PlanAllowance, if resets_at_once { Class::RateLimit } else { Class::UsageWindow })
-            })
+            .or_else(|| self.throttle(Cue::Pace))
+            .or_else(|| self.by_cue(Cue::PlanAllowance, plan_class))
+            .or_else(|| self.throttle(Cue::ShortQuota).map(or_overloaded))
     }
 
-    fn vague_wording(&self) -> Option<Verdict<'a>> {
-        let host_says_quota = [codes::QUOTA, codes::ACCOUNT_QUOTA].contains(&self.host_code);
-        let quota = self.cues.quote(Cue::Quota).or_else(|| host_says_quota.then(|| "the host's code".into()));
-        if let Some(evidence) = quota {
-            // An empty account comes with no time to return.
-            return Some(match self.throttle_wait(Class::RateLimit) {
-                Some(_) => self.imposed(self.throttle_class(), format!("{evidence}, with a stated wait")),
-                None if self.host_code == codes::ACCOUNT_QUOTA => terminal(codes::ACCOUNT_QUOTA, evidence),
-                None => terminal(codes::QUOTA, evidence),
-            });
+    /// A spent quota of no stated kind. A wrong throttle verdict here would wait for hours on an empty account.
+    fn quota(&self) -> Option<Verdict<'a>> {
+        if let Some(evidence) = self.cues.quote(Cue::EmptyQuota) {
+            return Some(self.out_of_money(evidence));
         }
+        let host_says_quota = [codes::QUOTA, codes::ACCOUNT_QUOTA].contains(&self.host_code);
+        let evidence = self.cues.quote(Cue::Quota).or_else(|| host_says_quota.then(|| "the host's code".into()))?;
+        Some(match self.throttle_wait(Class::RateLimit) {
+            Some(_) => self.imposed(self.throttle_class(), format!("{evidence}, with a stated wait")),
+            None => self.out_of_money(evidence),
+        })
+    }
+
+    /// Wording that counts only beside a status that suits it.
+    fn vague_wording(&self) -> Option<Verdict<'a>> {
         let may_be_throttle = self.status.is_none_or(|status| status == TOO_MANY_REQUESTS || status >= 500);
         self.by_cue(Cue::Overloaded, Class::Overloaded)
-            .filter(|_| !matches!(self.status, Some(401 | PAYMENT_REQUIRED | 404 | 413 | 422)))
+            .filter(|_| !matches!(self.status, Some(401 | 404 | 413 | 422)))
             .or_else(|| {
                 self.throttle(Cue::Throttled).filter(|_| may_be_throttle || matches!(self.status, Some(400 | 403)))
             })
@@ -199,7 +212,7 @@ impl<'a> Facts<'a> {
         let class = match self.status {
             Some(TOO_MANY_REQUESTS) => self.throttle_class(),
             Some(OVERLOADED) => Class::Overloaded,
-            Some(PAYMENT_REQUIRED) => Class::Terminal,
+
             _ => return self.no_opinion(),
         };
         self.imposed(class, format!("status {}", self.status.unwrap_or_default()))

@@ -84,14 +84,17 @@ fn in_text(text: &str, now: Time) -> Vec<(Delay, bool)> {
         .filter_map(|(form, source)| Some((form, Regex::new(&source).ok()?)))
         .collect()
     });
-    let in_prose = |text: &str| times::duration(text).or_else(|| times::moment(text, now));
+
     let mut hints = Vec::new();
     for (form, regex) in FORMS.iter() {
         hints.extend(regex.find_iter(text).take(MOST_HINTS).filter_map(|found| {
             let rest = &text[found.end()..];
+            let countdown = || times::countdown(rest).filter(|_| found.as_str().ends_with(" in "));
+            let in_prose = || times::duration(rest).or_else(countdown).or_else(|| times::moment(rest, now));
             match form {
-                Form::Reset => Some((in_prose(rest)?, true)),
-                Form::Retry => Some((in_prose(rest)?, false)),
+                // Routers append their own cooldown to any error, as "(reset after 2m)".
+                Form::Reset => Some((in_prose()?, !text[..found.start()].ends_with('('))),
+                Form::Retry => Some((in_prose()?, false)),
                 Form::Trailing => Some((times::duration(found.as_str())?, rest.starts_with(['重', '恢', '刷']))),
                 Form::Field => {
                     let name = found.as_str().trim_end_matches(['"', '\'', ' ', ':', '=']);

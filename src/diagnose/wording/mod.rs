@@ -40,7 +40,11 @@ pub enum Cue {
     Pace,
     /// An allowance of unstated length that resets is spent.
     PlanAllowance,
-    /// "Quota exceeded", which means an empty account unless something says otherwise.
+    /// A provider whose "quota" is a short limit.
+    ShortQuota,
+    /// The words that OpenAI uses for an empty account, and that others borrow for throttles.
+    EmptyQuota,
+    /// "Quota exceeded", which means an empty account unless a wait comes with it.
     Quota,
     /// The provider is out of capacity.
     Overloaded,

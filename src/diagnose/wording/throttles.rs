@@ -1,24 +1,28 @@
 //! Failures that waiting cures.
 
-use super::Cue::{DisguisedThrottle, HourPeriod, LongPeriod, Mention, Overloaded, Pace, PlanAllowance, Throttled};
+use super::Cue::{
+    DisguisedThrottle, HourPeriod, LongPeriod, Mention, Overloaded, Pace, PlanAllowance, ShortQuota, Throttled,
+};
 use super::{LINK, REACHED, Row, SHORT_PERIOD, row};
 
 const LIMIT: &str = "limit*|quota*|allowance|allocation|cap|usage|too many|限额|限制|上限|额度|配额|次数|用量|流控";
-const DAYS: &str = "daily|per day|a day|today|tomorrow|rpd|tpd|24 hour*|24h|per 86400s|by day|weekly|per week|this week|\
+const DAYS: &str = "daily|per day|a day|today s|for today|tomorrow|rpd|tpd|24 hour*|24h|per 86400s|by day|weekly|per week|this week|\
     7 day*|7d|seven day|monthly|per month|this month|calls month|day limit|week limit|month limit|billing cycle|\
     day allocated|week allocated|month allocated|1 week|每日|每天|今日|今天|当日|当天|单日|明天|明日|日限|日额度|日配额|日流控|\
     日调用|天级|24 小时|每周|本周|周限|周额度|周使用|7 天|每月|本月|当月|月度|月限|月额度";
 const HOURS: &str = "hourly|per hour|this hour|rph|tph|per 3600s|1 hour|3 hour*|4 hour*|5 hour*|5h|five hour*|\
     hour limit|hour allocated|hour window|小时";
 /// Sentences that sell a larger allowance or give advice name periods too.
-const ADVICE: &str = "unlock|to increase|for higher|to get|to raise|peak|解锁|高峰";
+const ADVICE: &str = "unlock|upgrade|to increase|higher|to get|to raise|peak|解锁|高峰";
+/// Proxies guess at why the server behind them failed.
+const GUESS: &str = "typically|likely cause|misconfigured|or down|maintenance";
 const SERVICE: &str = "server*|service*|system|model*|engine|provider*|upstream|backend*|cluster|worker*|gpu*|\
     服务|系统|模型|上游|集群|引擎|算力";
 
 #[rustfmt::skip]
 pub const ROWS: &[Row] = &[
     // Alibaba words its limit on tokens per minute as a spent quota.
-    row(DisguisedThrottle, &["error code token limit|throttling allocation quota"]),
+    row(DisguisedThrottle, &["error code token limit"]),
     row(DisguisedThrottle, &["allocated quota exceeded"]).unless(&["free|hour|day|week|month"]),
     // OpenRouter caps the cost of the requests in flight.
     row(DisguisedThrottle, &["in flight budget|in flight requests"]),
@@ -39,10 +43,10 @@ pub const ROWS: &[Row] = &[
     row(Pace, &[SHORT_PERIOD, REACHED]).unless(&[LINK]),
     row(Pace, &["concurren*|parallel request*|simultaneous|inflight|in flight|并发|並發", "limit*|exceed*|too many|\
         too high|reach*|full|high concurrency|过高|过多|上限|超|限制|已满"]).unless(&[LINK, "not supported"]),
-    row(Pace, &["too frequent*|too quickly|too fast|slow down|burst rate|ramp limit|high frequency|频繁|频率|过快|太快|速率"]),
-    // Google: its short limits say "quota", and only the status or the link tells them from billing.
-    row(Pace, &["per minute per|per model per minute|resource exhausted|resource has been exhausted"]),
-    row(Pace, &["gemini api docs rate limits|submit a quota increase request"]),
+    row(Pace, &["too frequent*|too quickly|too fast|slow down|burst rate|ramp limit|high frequency|频繁|过快|太快"]),
+    row(Pace, &["频率|频次|速率", "限|超|高|控制"]).unless(&["惩罚"]),
+    // Google's quota ids
+    row(Pace, &["per minute per|per model per minute"]),
     // Azure, Alibaba, Bedrock
     row(Pace, &["token rate limit|call rate limit|requests rate limit|rate quota|current requests list"]),
     row(Pace, &["please wait before trying again"]),
@@ -53,13 +57,22 @@ pub const ROWS: &[Row] = &[
         使用上限|用量上限|使用限制|使用限额", REACHED]).unless(&[LINK, "parallel|size"]),
     row(PlanAllowance, &["quota*|allowance|usage|额度|配额|限额", "will reset|resets|be reset|refresh*|重置|刷新"])
         .unless(&[LINK, "failed|失败"]),
+    row(PlanAllowance, &["quota*|额度|配额", REACHED, "again later|retry later|稍后|稍候"]).unless(&["billing|充值"]),
+    // Google's coding plans, Synthetic
+    row(PlanAllowance, &["individual quota|reason quota exhausted|subscription rate limit*"]),
     // opencode, Codex, MiniMax
     row(PlanAllowance, &["usage limit error|hit your limit|code 2056|limit reached for this window"]),
 
+    // Google, Alibaba, Volcengine
+    row(ShortQuota, &["resource exhausted|resource has been exhausted"]).unless(&["memory|larger than|too large"]),
+    row(ShortQuota, &["gemini api docs rate limits|submit a quota increase request"]),
+    row(ShortQuota, &["throttling allocation quota|the request has exceeded the quota"]),
+
     row(Overloaded, &["overload*|over capacity|at capacity|no capacity|out of capacity|capacity exceeded|\
-        capacity exhausted|insufficient capacity|capacity constraint*|过载|超载|拥挤|繁忙|爆满"]).unless(&[LINK]),
-    row(Overloaded, &["high demand|high traffic|high load|heavy load|heavy traffic|too busy|queue is full|queue full|\
+        capacity exhausted|insufficient capacity|capacity constraint*|过载|超载|拥挤|繁忙|爆满"]).unless(&[LINK, GUESS]),
+    row(Overloaded, &["high demand|high traffic|high load|heavy load|heavy traffic|too busy|too many connections|\
         访问量过大|请求量过大|资源紧张|算力紧张|算力不足"]),
+    row(Overloaded, &["queue|队列|排队", "full|maximum queue|too long|已满|过多"]),
     row(Overloaded, &["负载|負載", "高|饱和|飽和|上限|已满"]),
     row(Overloaded, &["busy|saturated|忙", SERVICE]),
     row(Overloaded, &["capacity", "exceed*|reached|unavailable|not available|insufficient|not enough|limited|full"])
