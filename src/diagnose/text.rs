@@ -12,6 +12,8 @@ pub const LINK: &str = "://";
 /// Field names are dropped, since `"daily_limit": 100` says nothing about what failed. These give their value its
 /// meaning, and stay.
 const KEPT_FIELD_ENDINGS: &[&str] = &["code", "status", "type", "reason", "quotavalue", "quota_limit_value"];
+/// Fields that echo the request. They follow the complaint, and a conversation may say anything, so reading stops.
+const ECHO_FIELDS: &[&str] = &["input", "messages", "prompt", "instructions", "failed_generation", "flagged_input"];
 const LONGEST_FIELD_NAME: usize = 64;
 /// A word this long with several digits is an identifier, whose letters could spell anything.
 const SHORTEST_IDENTIFIER: usize = 12;
@@ -107,6 +109,7 @@ pub fn words(text: &str) -> String {
                 end_line(&mut out);
             }
             '"' | '\'' => match field_name(&rest[1..], first) {
+                Some(name) if ECHO_FIELDS.contains(&name) => break,
                 Some(name) => {
                     end_line(&mut out);
                     length += if is_kept(name) { 0 } else { name.len() + 1 };

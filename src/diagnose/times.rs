@@ -117,7 +117,8 @@ pub fn number(text: &str) -> Option<(f64, &str)> {
 
 /// A date, a time of day, or both, with or without a zone.
 pub fn moment(text: &str, now: Time) -> Option<Delay> {
-    let text = clip(text);
+    // Most leads are followed by no time at all, and trying every layout is slow.
+    let text = Some(clip(text)).filter(|text| text.starts_with(|c: char| c.is_ascii_alphanumeric()))?;
     let dated = layout(DATES, text).or_else(|| layout(DATES_WITHOUT_YEAR, text));
     let after_date = dated.as_ref().map_or(text, |(_, rest)| rest.trim_start_matches([' ', ',', 't']));
     let after_date = after_date.trim_start_matches("at ").replacen("midnight", "00:00", 1);

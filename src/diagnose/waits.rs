@@ -27,8 +27,11 @@ const RETRY_LEADS: &[&str] = &[
 const HEDGE: &str = r"[ :]*((about|approximately|approx\.|around|roughly|at least|up to|another|~|约|大约) ?)?";
 /// Chinese puts "later" after the duration.
 const TRAILING: &str = r"([0-9][0-9.]* ?(天|个?小时|分钟?|毫?秒钟?|ms|[smh]) ?)+[之以]?后";
-/// The name of a field that holds a wait, up to its value.
-const FIELD: &str = r#"(retry[_-]?(after|delay|in|at)|reset|wait[_-]?(sec|ms|time)|cooldown[_-]?(sec|ms|until))[a-z_-]*["']? ?[:=] ?["']?"#;
+/// How the names of fields that hold a wait begin.
+const FIELDS: &[&str] =
+    &[r"retry[_-]?(after|delay|in|at)", "reset", r"wait[_-]?(sec|ms)", r"cooldown[_-]?(sec|ms|until)"];
+/// The rest of such a name, up to its value.
+const FIELD_END: &str = r#"[a-z_-]*["']? ?[:=] ?["']?"#;
 
 /// More figures than this are not an error message.
 const MOST_HINTS: usize = 16;
@@ -78,7 +81,7 @@ fn in_text(text: &str, now: Time) -> Vec<(Delay, bool)> {
             (Form::Reset, leads(RESET_LEADS)),
             (Form::Retry, leads(RETRY_LEADS)),
             (Form::Trailing, TRAILING.to_owned()),
-            (Form::Field, FIELD.to_owned()),
+            (Form::Field, format!("({}){FIELD_END}", FIELDS.join("|"))),
         ]
         .into_iter()
         .filter_map(|(form, source)| Some((form, Regex::new(&source).ok()?)))

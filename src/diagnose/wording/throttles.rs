@@ -63,16 +63,16 @@ pub const ROWS: &[Row] = &[
     // opencode, Codex, MiniMax
     row(PlanAllowance, &["usage limit error|hit your limit|code 2056|limit reached for this window"]),
 
-    // Google, Alibaba, Volcengine
+    // Google, Alibaba, Volcengine, Bedrock
     row(ShortQuota, &["resource exhausted|resource has been exhausted"]).unless(&["memory|larger than|too large"]),
     row(ShortQuota, &["gemini api docs rate limits|submit a quota increase request"]),
-    row(ShortQuota, &["throttling allocation quota|the request has exceeded the quota"]),
+    row(ShortQuota, &["throttling allocation quota|the request has exceeded the quota|throttling exception"]),
 
     row(Overloaded, &["overload*|over capacity|at capacity|no capacity|out of capacity|capacity exceeded|\
-        capacity exhausted|insufficient capacity|capacity constraint*|过载|超载|拥挤|繁忙|爆满"]).unless(&[LINK, GUESS]),
+        capacity exhausted|insufficient capacity|under capacity|capacity constraint*|过载|超载|拥挤|繁忙|爆满"]).unless(&[LINK, GUESS]),
     row(Overloaded, &["high demand|high traffic|high load|heavy load|heavy traffic|too busy|too many connections|\
         访问量过大|请求量过大|资源紧张|算力紧张|算力不足"]),
-    row(Overloaded, &["queue|队列|排队", "full|maximum queue|too long|已满|过多"]),
+    row(Overloaded, &["queue|队列|排队", "full|maximum queue|queue exceeded|too long|已满|过多"]),
     row(Overloaded, &["负载|負載", "高|饱和|飽和|上限|已满"]),
     row(Overloaded, &["busy|saturated|忙", SERVICE]),
     row(Overloaded, &["capacity", "exceed*|reached|unavailable|not available|insufficient|not enough|limited|full"])
