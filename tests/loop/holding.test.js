@@ -1,0 +1,93 @@
+import assert from 'node:assert/strict'
+import { describe, test } from 'node:test'
+import {
+  ANSWER_MS, endings, HOUR, MINUTE, ourRetries, ROUTE, SECOND, throttle, times, toldToWait, World,
+} from '../support/virtual.js'
+
+/** One agent is told to wait, then a second one starts. Returns when the second one's request was sent. */
+async function sendBehind(t, stated, { config, ...second } = {}) {
+  const world = await World.start(t, { script: times(1, toldToWait(stated)), config })
+  const first = await world.task('first')
+  await world.task('second', { ...second, parent: second.subagent && first })
+  await world.run()
+  return world.requests.find(({ sessionId }) => sessionId === 'second').at
+}
+
+describe('a closed route', () => {
+  test('holds other agents until it opens', async t => {
+    assert.ok(await sendBehind(t, 30 * SECOND) >= 30 * SECOND)
+  })
+
+  for (const [name, stated, options] of [
+    ['for another model', 30 * SECOND, { route: { ...ROUTE, model: 'm2' } }],
+    ['with pacing off', 30 * SECOND, { config: { pacing: false } }],
+    ['under a cap of 0', 30 * SECOND, { config: { maxRetries: 0 } }],
+    ['in continue mode', 30 * SECOND, { config: { mode: 'continue' } }],
+    ['for an excluded subagent', 30 * SECOND, { config: { includeSubagents: false }, subagent: true }],
+    ['past maxDelayMs', 30 * SECOND, { config: { maxDelayMs: 10 * SECOND } }],
+    ['past patience', 7 * HOUR, {}],
+  ]) {
+    test(`holds nothing ${name}`, async t => {
+      assert.equal(await sendBehind(t, stated, options), 0)
+    })
+  }
+})
+
+test('configured concurrency is obeyed from the first request', async t => {
+  const world = await World.start(t, { config: { limits: { acme: { concurrency: 2 } } } })
+  const agents = await Promise.all(['a', 'b', 'c', 'd'].map(id => world.task(id)))
+  await world.run()
+  assert.deepEqual(agents.flatMap(endings), Array(4).fill('completed'))
+  assert.ok(world.times.slice(2).every((at, i) => at >= world.times[i] + ANSWER_MS), `${world.times}`)
+})
+
+test('an excluded subagent is left to the built-in retry', async t => {
+  const world = await World.start(t, { config: { includeSubagents: false } })
+  const parent = await world.task('parent')
+  world.script = () => throttle()
+  const child = await world.task('child', { parent })
+  await world.run()
+  assert.deepEqual([endings(child), ourRetries(child), world.requests.length], [['error'], [], 7])
+})
+
+test('a throttled title is not retried and delays no agent', async t => {
+  const world = await World.start(t, { script: ({ purpose }) => purpose && toldToWait(MINUTE) })
+  const agent = await world.task()
+  await world.run()
+  const chunks = await world.request(agent, 'session-title')
+  await world.task('b')
+  await world.run()
+  assert.equal(chunks.at(-1).reason.kind, 'error')
+  assert.deepEqual(world.times, [0, ANSWER_MS, ANSWER_MS])
+})
+
+describe('a compaction', () => {
+  async function compact(t, failures, { config, meanwhile } = {}) {
+    const world = await World.start(t, { config })
+    const agent = await world.task()
+    await world.run()
+    world.script = times(1 + failures, toldToWait(20 * SECOND))
+    const chunks = world.request(agent, 'compaction')
+    await world.run(SECOND)
+    await meanwhile?.(world)
+    await world.run()
+    assert.deepEqual(ourRetries(agent), [])
+    return (await chunks).filter(({ type }) => type === 'finish').map(({ reason }) => reason.kind)
+  }
+
+  test('rides out throttles, and its caller sees only the answer', async t => {
+    assert.deepEqual(await compact(t, 3), ['stop'])
+  })
+
+  test('rides out throttles in continue mode too', async t => {
+    assert.deepEqual(await compact(t, 3, { config: { mode: 'continue' } }), ['stop'])
+  })
+
+  test('survives a reload', async t => {
+    assert.deepEqual(await compact(t, 3, { meanwhile: world => world.reload() }), ['stop'])
+  })
+
+  test('fails once its budget is spent', async t => {
+    assert.deepEqual(await compact(t, 3, { config: { maxRetries: 2 } }), ['error'])
+  })
+})

@@ -1,0 +1,146 @@
+// The plugin in the real agent loop, against a scripted model, on a virtual clock.
+import FakeTimers from '@sinonjs/fake-timers'
+import * as ompRow from '../../host/omp-row.js'
+import * as rideout from '../../index.js'
+import { bootLoop, fromHost } from './virtual-host.js'
+
+const { LlmAdapter, createUserMessage, resolveRetryPolicy } = await fromHost('dsh-llm')
+const { defineContentToolFixture } = await fromHost('dsh-tools')
+
+export const SECOND = 1000
+export const MINUTE = 60 * SECOND
+export const HOUR = 60 * MINUTE
+export const START = Date.UTC(2030, 4, 6, 10)
+/** How long the model takes over an answer. */
+export const ANSWER_MS = 100
+export const ROUTE = { provider: 'acme', model: 'm1' }
+
+export const throttle = (more = {}) => ({ code: 'RATE_LIMIT', status: 429, message: 'Too many requests', ...more })
+export const toldToWait = ms => throttle({ providerRetryAfterMs: ms })
+/** A script that fails the first `count` requests. */
+export const times = (count, failure) => ({ index }) => (index < count ? failure : undefined)
+
+const settle = () => new Promise(done => setImmediate(done))
+
+class ScriptedModel extends LlmAdapter {
+  constructor(world, retryPolicy) {
+    super()
+    Object.assign(this, { world, retryPolicy })
+  }
+
+  providerRetryPolicy() {
+    return this.retryPolicy && resolveRetryPolicy(this.retryPolicy, 'retryPolicy')
+  }
+
+  async resolveModel(provider, id) {
+    const efforts = (id === 'always-thinks' ? ['high'] : ['off', 'high']).map(name => ({ id: name, name }))
+    return { provider, id, name: id, reasoning: { efforts, defaultEffort: 'high' } }
+  }
+
+  async * stream(options) {
+    const { requests, script } = this.world
+    const request = { ...options, index: requests.length, at: this.world.now }
+    requests.push(request)
+    const outcome = script(request) ?? [{ type: 'text', text: 'done' }]
+    if (!Array.isArray(outcome)) return yield { type: 'finish', reason: { kind: 'error', failure: outcome } }
+    yield { type: 'block-start', index: 0, blockType: outcome[0].type }
+    await new Promise(done => setTimeout(done, ANSWER_MS))
+    for (const [index, block] of outcome.entries()) yield { type: 'block-end', index, block }
+    yield { type: 'usage', usage: { inputTokens: 100, outputTokens: 10 } }
+    yield { type: 'finish', reason: { kind: outcome.at(-1).type === 'tool-call' ? 'tool-calls' : 'stop' } }
+  }
+}
+
+export class World {
+  /** Each request that reached the model, with its `index` and its time `at`. */
+  requests = []
+  /** What the plugin printed. */
+  stderr = []
+  /** Returns a request's failure, its content blocks, or nothing for a plain answer. */
+  script
+  #handles = new Map()
+
+  /** `before` adds listeners ahead of the plugin. */
+  static async start(t, { script = () => {}, config, omp, retryPolicy, before } = {}) {
+    const world = Object.assign(new World(), { script })
+    world.clock = FakeTimers.install({ now: START, toFake: ['setTimeout', 'clearTimeout', 'Date'] })
+    t.mock.method(console, 'error', (_format, line) => world.stderr.push(line))
+    const ctx = (world.ctx = await bootLoop())
+    t.after(async () => {
+      const disposed = ctx.fiber.dispose()
+      await world.run(MINUTE)
+      await disposed
+      world.clock.uninstall()
+    })
+    ctx.llm.registerAdapter([ROUTE.provider, 'other'], new ScriptedModel(world, retryPolicy))
+    const execute = async () => [{ type: 'text', text: 'ok' }]
+    ctx.tools.register(defineContentToolFixture({ name: 'work', description: 'Works.', parameters: {}, execute }))
+    await before?.(ctx)
+    if (omp) await ctx.plugin(ompRow, omp)
+    await world.load(config)
+    return world
+  }
+
+  get now() {
+    return Date.now() - START
+  }
+
+  /** When each request was sent. */
+  get times() {
+    return this.requests.map(({ at }) => at)
+  }
+
+  get gaps() {
+    return this.times.slice(1).map((at, i) => at - this.times[i])
+  }
+
+  async load(config) {
+    this.plugin = await this.ctx.plugin(rideout, config)
+  }
+
+  async reload(config) {
+    await this.plugin.dispose()
+    await this.load(config)
+    await settle()
+  }
+
+  /** Creates an agent and gives it a task. */
+  async task(id = 'a', { text = 'go', parent, route = ROUTE } = {}) {
+    const meta = parent ? { origin: 'subagent', parentSession: parent.id } : {}
+    const handle = await this.ctx.agents.create({ sessionId: id, meta, agentOptions: route })
+    this.#handles.set(handle.agent, handle)
+    await this.say(handle.agent, text)
+    return handle.agent
+  }
+
+  async say(agent, text) {
+    agent.followup(createUserMessage({ content: [{ type: 'text', text }], source: { kind: 'user' } }))
+    await settle()
+  }
+
+  dispose(agent) {
+    return this.#handles.get(agent).dispose()
+  }
+
+  /** Lets `ms` pass, or without it runs until no timer is left. */
+  async run(ms) {
+    let over = false
+    if (ms !== undefined) setTimeout(() => (over = true), ms)
+    for (await settle(); this.clock.countTimers() > 0; await settle()) {
+      if (over) return
+      if (this.now > 48 * HOUR) throw new Error('the timers never end')
+      this.clock.next()
+    }
+  }
+
+  /** Makes a request outside the agent loop, as compaction and titles do. Resolves to its chunks. */
+  async request(agent, purpose, messages = agent.session.deriveMessages()) {
+    return Array.fromAsync(this.ctx.llm.stream({ ...ROUTE, messages, sessionId: agent.id, purpose }))
+  }
+}
+
+export const logged = (agent, type) => agent.session.events.filter(event => event.type === type).map(({ data }) => data)
+export const endings = agent => logged(agent, 'turn/end').map(({ reason }) => reason.kind)
+export const lastError = agent => logged(agent, 'turn/end').at(-1).reason.error
+export const ourRetries = agent => logged(agent, 'llm/retry').filter(({ policyKey }) => policyKey.startsWith('rideout'))
+export const said = agent => logged(agent, 'user/message').map(({ content }) => content[0].text)
