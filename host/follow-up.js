@@ -2,7 +2,6 @@
 import { forCore } from './failure.js'
 import { followUpMessage, isFromUser } from './messages.js'
 
-/** @import { Answer } from './core.js' */
 /** @import { Agent, Context, Goal } from './dsh.js' */
 /** @typedef {{ error: string | null, goal?: Goal }} Ending How a turn ended, and the goal that was armed until then. */
 
@@ -38,38 +37,31 @@ export function followUp(ctx, core, agents) {
     const humanQueued = agents.isRoot(agent) && queued(agent).some(isFromUser)
     const { first, final } = core.ask({ type: 'idle', id, agent: agent.id, error: ending?.error ?? null, humanQueued })
     if (first?.type !== 'waiting' && first?.type !== 'follow-up') return
+    const fallback = first.type === 'waiting' ? first.fallback : null
 
-    /** @param {unknown} error */
-    const abandon = error => {
-      core.withdraw(id)
-      core.tell({ type: 'gone', agent: agent.id })
+    /** @param {AbortSignal} signal */
+    async function wait(signal) {
+      signal.addEventListener('abort', () => core.withdraw(id))
+      const answer = await final
+      if (signal.aborted || core.closed || answer?.type === 'give-up' || !agents.isLive(agent)) return forget(agent)
+      const message = answer?.type === 'follow-up' ? answer.message : fallback
+      if (message && answer?.type !== 'replaced') wake(agent, message)
+      if (ending?.goal) core.guard('re-arming the goal', () => rearm(agent, ending))
+    }
+
+    // An async function runs at once up to its first await, and turns a throw into a rejection.
+    void (async () => agent.runMaintenance(wait))().catch(error => {
+      forget(agent)
       core.fault(SEAM, error)
-    }
-    try {
-      agent.runMaintenance(async signal => {
-        signal.addEventListener('abort', () => core.withdraw(id))
-        const answer = await final
-        if (!signal.aborted && agents.isLive(agent)) resume(agent, answer, ending)
-        else if (answer) core.tell({ type: 'gone', agent: agent.id })
-      }).catch(abandon)
-    } catch (error) {
-      abandon(error)
-    }
+    })
   }
 
   /**
+   * Hands back whatever the core has set aside for a follow-up that will not be sent.
    * @param {Agent} agent
-   * @param {Answer | undefined} answer
-   * @param {Ending | undefined} ending
    */
-  function resume(agent, answer, ending) {
-    if (answer?.type === 'follow-up') {
-      // The host starts no queued work after a failed turn. Sending the last message again wakes it, in order.
-      const waiting = agent.inbox.nextTurn.at(-1) ?? agent.inbox.nextStep.findLast(isFromUser)
-      if (waiting) agent.inbox.remove(waiting.id)
-      agent.followup(waiting ?? followUpMessage(agent.session, answer))
-    } else if (answer?.type !== 'replaced') return
-    if (ending?.goal) core.guard('re-arming the goal', () => rearm(agent, ending))
+  function forget(agent) {
+    core.tell({ type: 'dropped', agent: agent.id })
   }
 
   /**
@@ -99,6 +91,17 @@ export function followUp(ctx, core, agents) {
   }), { prepend: true })
   ctx.on('agent/status', ({ agent, status }) => status === 'idle' && core.guard(SEAM, () => onIdle(agent)))
   ctx.on('agent/disposed', ({ agent }) => core.tell({ type: 'gone', agent: agent.id }))
+}
+
+/**
+ * The host starts no queued work after a failed turn. Sending the last queued message again wakes it, in order.
+ * @param {Agent} agent
+ * @param {import('./protocol.js').FollowUp} message
+ */
+function wake(agent, message) {
+  const waiting = agent.inbox.nextTurn.at(-1) ?? agent.inbox.nextStep.findLast(isFromUser)
+  if (waiting) agent.inbox.remove(waiting.id)
+  agent.followup(waiting ?? followUpMessage(agent.session, message))
 }
 
 /** @param {Agent} agent */

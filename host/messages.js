@@ -29,7 +29,7 @@ export function lastUserText(messages) {
 
 /**
  * @param {Session} session
- * @param {{ text: string, asUser: boolean, summary: string }} followUp
+ * @param {import('./protocol.js').FollowUp} followUp
  * @returns {Message}
  */
 export function followUpMessage(session, { text, asUser, summary }) {

@@ -1,6 +1,6 @@
 // Generated from the Rust types: UPDATE_TYPES=1 cargo test --lib typescript
 
-export type Action = { "type": "send", id: number, strip: boolean, thinkingOff: boolean, } | { "type": "report", id: number, corrected: Failure | null, } | { "type": "pass", id: number, } | { "type": "give-up", id: number, } | { "type": "ask-others", id: number, } | { "type": "waiting", id: number, record: RetryRecord | null, } | { "type": "retry", id: number, } | { "type": "follow-up", id: number, text: string, asUser: boolean, summary: string, } | { "type": "replaced", id: number, } | { "type": "end-turn", agent: string, } | { "type": "measure-requests" } | { "type": "status", id: number, now: Time, agents: Array<string>, shown: WaitView | null, } | { "type": "output", id: number, text: string, ok: boolean, } | { "type": "print", line: string, };
+export type Action = { "type": "send", id: number, strip: boolean, thinkingOff: boolean, } | { "type": "report", id: number, corrected: Failure | null, } | { "type": "pass", id: number, } | { "type": "give-up", id: number, } | { "type": "ask-others", id: number, } | { "type": "waiting", id: number, record: RetryRecord | null, fallback: FollowUp | null, } | { "type": "retry", id: number, } | { "type": "follow-up", id: number, message: FollowUp, } | { "type": "replaced", id: number, } | { "type": "end-turn", agent: string, } | { "type": "measure-requests" } | { "type": "status", id: number, now: Time, agents: Array<string>, shown: WaitView | null, } | { "type": "output", id: number, text: string, ok: boolean, } | { "type": "print", line: string, };
 
 export type AgentRef = { 
 /**
@@ -20,7 +20,7 @@ export type Class = "rate-limit" | "usage-window" | "overloaded" | "thinking-bin
 
 export type Ending = "answered" | "called-tools" | "abandoned";
 
-export type Event = { "type": "request", id: number, agent: AgentRef | null, route: Route, purpose: Purpose, chars: number | null, } | { "type": "accepted", id: number, headers: { [key in string]: string }, } | { "type": "ended", id: number, ending: Ending, usage: TokenUsage | null, } | { "type": "failed", id: number, failure: Failure, response: HttpResponse | null, reasoning: Reasoning, userText: string, } | { "type": "recover", id: number, agent: AgentRef, route: Route, step: StepRef | null, failure: Failure, othersAsked: boolean, hostInsists: boolean, } | { "type": "idle", id: number, agent: string, error: string | null, humanQueued: boolean, } | { "type": "cancel", id: number, } | { "type": "human", agent: string, text: string, } | { "type": "model-picked", agent: string, route: Route, } | { "type": "try-now", agent: string, } | { "type": "gone", agent: string, } | { "type": "status", id: number, agent: string, } | { "type": "command", id: number, agent: string, input: string, userText: string, } | { "type": "tick" };
+export type Event = { "type": "request", id: number, agent: AgentRef | null, route: Route, purpose: Purpose, chars: number | null, } | { "type": "accepted", id: number, headers: { [key in string]: string }, } | { "type": "ended", id: number, ending: Ending, usage: TokenUsage | null, } | { "type": "failed", id: number, failure: Failure, response: HttpResponse | null, reasoning: Reasoning, userText: string, } | { "type": "recover", id: number, agent: AgentRef, route: Route, step: StepRef | null, failure: Failure, othersAsked: boolean, hostInsists: boolean, } | { "type": "idle", id: number, agent: string, error: string | null, humanQueued: boolean, } | { "type": "cancel", id: number, } | { "type": "human", agent: string, text: string, } | { "type": "model-picked", agent: string, route: Route, } | { "type": "try-now", agent: string, } | { "type": "dropped", agent: string, } | { "type": "gone", agent: string, } | { "type": "status", id: number, agent: string, } | { "type": "command", id: number, agent: string, input: string, userText: string, } | { "type": "tick" };
 
 export type Failure = { 
 /**
@@ -39,6 +39,20 @@ status?: number,
  * The wait that the provider stated.
  */
 providerRetryAfterMs?: number, };
+
+export type FollowUp = { 
+/**
+ * What the model reads.
+ */
+text: string, 
+/**
+ * Whether it is sent as the user rather than as a notice.
+ */
+asUser: boolean, 
+/**
+ * What the chat shows of a notice.
+ */
+summary: string, };
 
 export type HttpResponse = { 
 /**

@@ -37,7 +37,7 @@ export function retryInPlace(ctx, core, agents) {
       agent.session.append('llm/retry', first.record)
     } catch (error) {
       // The chain's next number would leave a gap that corrupts the session, so the core must forget the chain.
-      core.tell({ type: 'gone', agent: agent.id })
+      core.tell({ type: 'dropped', agent: agent.id })
       throw error
     }
     // With no answer we are unloading or have faulted, and a retry lets whoever listens next carry on.

@@ -167,6 +167,8 @@ messages! {
         ModelPicked { agent: String, route: Route },
         /// A person wants an agent and its subagents to try now.
         TryNow { agent: String },
+        /// The host could not log an agent's retry or send its follow-up. Its wait ends with [`Action::GiveUp`].
+        Dropped { agent: String },
         /// An agent has been disposed.
         Gone { agent: String },
         /// Asks what an agent and its subagents are waiting for.
@@ -202,6 +204,17 @@ messages! {
         pub delay_ms: Millis,
         /// What the chat shows.
         pub failure: Failure,
+    }
+
+    /// A message that starts another turn.
+    #[serde(rename_all = "camelCase")]
+    pub struct FollowUp {
+        /// What the model reads.
+        pub text: String,
+        /// Whether it is sent as the user rather than as a notice.
+        pub as_user: bool,
+        /// What the chat shows of a notice.
+        pub summary: String,
     }
 
     /// How a request waits.
@@ -248,12 +261,12 @@ messages! {
         GiveUp { id: Id },
         /// Let the other listeners act, and ask again if none does.
         AskOthers { id: Id },
-        /// Not final: the answer will come later. Log `record` now.
-        Waiting { id: Id, record: Option<RetryRecord> },
+        /// Not final: the answer will come later. Log `record` now. Send `fallback` if the core faults before then.
+        Waiting { id: Id, record: Option<RetryRecord>, fallback: Option<FollowUp> },
         /// Repeat the failed attempt.
         Retry { id: Id },
-        /// Start another turn: with a queued message if there is one, else with `text`.
-        FollowUp { id: Id, text: String, as_user: bool, summary: String },
+        /// Start another turn: with a queued message if there is one, else with `message`.
+        FollowUp { id: Id, message: FollowUp },
         /// A person's new message starts the next turn in place of ours.
         Replaced { id: Id },
         /// Stop the agent's turn, so that a follow-up can start one on another model.

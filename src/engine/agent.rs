@@ -111,6 +111,15 @@ impl Engine {
         }
     }
 
+    pub(super) fn dropped(&mut self, name: &str) {
+        self.drop_reservation(name);
+        if let Some((id, ..)) = self.step_wait(name) {
+            self.cancel(id);
+            self.actions.push(Action::GiveUp { id });
+        }
+        self.abandon_effort(&Caller { agent: Some(name.to_owned()), purpose: Purpose::Step });
+    }
+
     pub(super) fn gone(&mut self, id: &str) {
         self.drop_reservation(id);
         let Some(agent) = self.agents.remove(id) else { return };

@@ -4,8 +4,8 @@ use super::Engine;
 use super::agent::{Caller, Effort};
 use super::setback::Setback;
 use super::waits::Wait;
-use crate::protocol::{Action, Id, Purpose, WaitKind};
-use crate::text::Stop;
+use crate::protocol::{Action, FollowUp, Id, Purpose, WaitKind};
+use crate::text::{Stop, Voice};
 
 impl Engine {
     pub(super) fn idle(&mut self, id: Id, name: &str, error: Option<&str>, human_queued: bool) {
@@ -31,7 +31,7 @@ impl Engine {
         if human_queued {
             self.abandon_effort(&caller);
             self.urge(name);
-            return self.actions.push(self.message(id, name, self.voice(Some(name)).followed_up()));
+            return self.actions.push(Action::FollowUp { id, message: self.message(name, Voice::followed_up) });
         }
 
         let span = self.span_after_throttle(&caller, &setback, WaitKind::FollowUp);
@@ -43,7 +43,7 @@ impl Engine {
         let Setback { route, cause, .. } = setback;
         let (kind, began) = (WaitKind::FollowUp, self.clock.now);
         self.begin_wait(id, Wait { kind, caller, route, span, began, cause: Some(cause) }, None);
-        self.actions.push(Action::Waiting { id, record: None });
+        self.actions.push(Action::Waiting { id, record: None, fallback: Some(self.message(name, Voice::followed_up)) });
         self.narrate_wait(id);
     }
 
@@ -63,16 +63,17 @@ impl Engine {
             agent.followed_up.push_back(self.clock.now);
         }
         self.totals.follow_ups += 1;
-        self.actions.push(self.message(id, name, self.voice(Some(name)).followed_up()));
+        self.actions.push(Action::FollowUp { id, message: self.message(name, Voice::followed_up) });
     }
 
     /// A person asked for this one, so no budget applies.
     pub(super) fn resume_on_new_model(&mut self, id: Id, name: &str) {
-        self.actions.push(self.message(id, name, self.voice(Some(name)).switched_model()));
+        self.actions.push(Action::FollowUp { id, message: self.message(name, Voice::switched_model) });
     }
 
-    fn message(&self, id: Id, name: &str, summary: String) -> Action {
-        let text = self.config.continue_text.clone().unwrap_or_else(|| self.voice(Some(name)).carry_on());
-        Action::FollowUp { id, text, as_user: self.config.continue_as_user, summary }
+    fn message(&self, name: &str, summary: fn(Voice) -> String) -> FollowUp {
+        let voice = self.voice(Some(name));
+        let text = self.config.continue_text.clone().unwrap_or_else(|| voice.carry_on());
+        FollowUp { text, as_user: self.config.continue_as_user, summary: summary(voice) }
     }
 }

@@ -111,6 +111,7 @@ impl Engine {
             Event::Human { agent, text } => self.human(&agent, &text),
             Event::ModelPicked { agent, route } => self.model_picked(&agent, &route),
             Event::TryNow { agent } => _ = self.try_now(Some(&agent)),
+            Event::Dropped { agent } => self.dropped(&agent),
             Event::Gone { agent } => self.gone(&agent),
             Event::Status { id, agent } => self.status(id, &agent),
             Event::Command { id, agent, input, user_text } => self.command(id, &agent, &input, &user_text),

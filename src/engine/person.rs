@@ -54,7 +54,7 @@ impl Engine {
         }
     }
 
-    fn step_wait(&self, name: &str) -> Option<(Id, WaitKind, &Route)> {
+    pub(super) fn step_wait(&self, name: &str) -> Option<(Id, WaitKind, &Route)> {
         let mut waits = self.agents.get(name)?.waits.iter().map(|id| (*id, &self.waits[id]));
         waits.find(|(_, wait)| wait.caller.purpose == Purpose::Step).map(|(id, wait)| (id, wait.kind, &wait.route))
     }

@@ -88,7 +88,7 @@ impl Engine {
         let (kind, began) = (WaitKind::Retry, self.clock.now);
         self.begin_wait(id, Wait { kind, caller: caller.clone(), route, span, began, cause: Some(cause) }, None);
         let record = logged.and_then(|(at, provider)| self.record(id, &caller, Link { at, provider, remedy }, left));
-        self.actions.push(Action::Waiting { id, record });
+        self.actions.push(Action::Waiting { id, record, fallback: None });
         self.narrate_wait(id);
     }
 

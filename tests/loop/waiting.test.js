@@ -37,7 +37,7 @@ describe('waiting in place', () => {
   }
 
   test('ignores a stated wait when told to', async t => {
-    const world = await World.start(t, { script: times(1, toldToWait(HOUR)), config: { respectRetryAfter: false } })
+    const world = await World.start(t, { script: times(1, toldToWait(2 * MINUTE)), config: { respectRetryAfter: false } })
     await world.task()
     await world.run()
     assertBetween(world.gaps[0], 0, MINUTE)

@@ -1,0 +1,73 @@
+//! The rules that every reply must keep, checked from outside the core.
+
+use std::collections::BTreeMap;
+
+use rideout::config::Config;
+use rideout::protocol::RetryRecord;
+use rideout::time::{Millis, Time};
+
+/// One agent's spending, by the test's own count.
+#[derive(Default)]
+pub struct Account {
+    /// The first throttle since its last answer, human message or fresh start.
+    pub throttled_since: Option<Millis>,
+    pub retries: u32,
+    pub thinking_retries: u32,
+    follow_ups: Vec<Millis>,
+}
+
+impl Account {
+    pub fn begin_step(&mut self) {
+        (self.retries, self.thinking_retries) = (0, 0);
+    }
+
+    pub fn spend_retry(&mut self, record: &RetryRecord, config: &Config, elapsed: Millis) {
+        if record.policy_key.ends_with(":wait") {
+            self.retries += 1;
+            assert!(config.retries_in_place() && self.retries <= config.max_retries.unwrap_or(u32::MAX));
+            assert!(record.delay_ms <= config.max_delay.unwrap_or(config.patience));
+            self.assert_patient(config, elapsed + record.delay_ms);
+        } else {
+            self.thinking_retries += 1;
+            assert!(self.thinking_retries <= config.thinking.max_retries);
+        }
+    }
+
+    pub fn spend_follow_up(&mut self, config: &Config, elapsed: Millis) {
+        self.follow_ups.retain(|&at| at > elapsed - config.reset_window);
+        self.follow_ups.push(elapsed);
+        assert!(config.follows_up() && self.follow_ups.len() <= config.max_continues as usize);
+    }
+
+    pub fn assert_patient(&self, config: &Config, until: Millis) {
+        let since = self.throttled_since.expect("only a throttle is waited out");
+        assert!(until - since <= config.patience, "waits {} ms after its first throttle", until - since);
+    }
+}
+
+/// The host's rules for `llm/retry` events, over all sessions and activations.
+#[derive(Default)]
+pub struct Chains {
+    last: BTreeMap<(usize, u64, u64, String, String), (u32, String)>,
+    owners: BTreeMap<String, usize>,
+}
+
+impl Chains {
+    pub fn append(&mut self, session: usize, record: &RetryRecord) {
+        let key = (session, record.turn, record.step, record.provider.clone(), record.policy_key.clone());
+        match self.last.insert(key, (record.retry, record.retry_id.clone())) {
+            Some(last) => assert_eq!(last, (record.retry - 1, record.retry_id.clone())),
+            None => assert_eq!((record.retry, self.owners.insert(record.retry_id.clone(), session)), (1, None)),
+        }
+        assert_eq!(record.mode, if record.max_retries.is_some() { "normal" } else { "always" });
+        assert!(record.retry <= record.max_retries.unwrap_or(u32::MAX));
+        assert!((0..=i32::MAX.into()).contains(&record.delay_ms));
+        assert!(!record.failure.message.is_empty() && !record.failure.code.is_empty());
+        assert!(record.failure.provider_retry_after_ms.is_none_or(|wait| wait > 0.0));
+    }
+}
+
+/// A timer is always in the future, or the host would spin.
+pub fn assert_sound_timer(now: Time, wake_at: Option<Time>) {
+    assert!(wake_at.is_none_or(|at| at > now), "{wake_at:?} is not after {now:?}");
+}
