@@ -186,6 +186,7 @@ impl Host {
         let failure =
             Failure { code: code.into(), message: message.into(), status: None, provider_retry_after_ms: wait };
         let reasoning = Reasoning { present: self.rng.random(), ..Reasoning::default() };
+        self.agents[i].account.last_failed = self.elapsed;
         self.agents[i].state = State::Reporting(id, failure.clone());
         self.tell(Event::Failed { id, failure, response: None, reasoning, user_text: String::new() });
     }

@@ -11,6 +11,7 @@ use rideout::time::{Millis, Time};
 pub struct Account {
     /// The first throttle since its last answer, human message or fresh start.
     pub throttled_since: Option<Millis>,
+    pub last_failed: Millis,
     pub retries: u32,
     pub thinking_retries: u32,
     follow_ups: Vec<Millis>,
@@ -26,7 +27,8 @@ impl Account {
             self.retries += 1;
             assert!(config.retries_in_place() && self.retries <= config.max_retries.unwrap_or(u32::MAX));
             assert!(record.delay_ms <= config.max_delay.unwrap_or(config.patience));
-            self.assert_patient(config, elapsed + record.delay_ms);
+            // After a sleep between the failure and the question, one retry at once is still due.
+            self.assert_patient(config, if record.delay_ms > 0 { elapsed + record.delay_ms } else { self.last_failed });
         } else {
             self.thinking_retries += 1;
             assert!(self.thinking_retries <= config.thinking.max_retries);
