@@ -1,117 +1,245 @@
 //! Learns which limiter a route runs and releases each request when it is likely to be accepted.
+//!
+//! The request at the head of the queue goes when four things agree: the route is not closed (`closure`), the user's
+//! limits allow it (`configured`), the provider's counters have room (`reported`), and waiting longer would not pay
+//! (`learner`). `docs/gate.md` explains each.
 
 mod api;
+mod closure;
+mod configured;
+mod demand;
+mod learner;
+mod ledger;
+mod misfits;
+mod queue;
+mod release;
+mod reported;
+mod sizes;
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 
 pub use api::{Learned, Limits, Poll, Rejection, Ticket, TicketId, Usage};
+use closure::Closure;
+use learner::{Learner, Record};
+use ledger::{Ledger, Outcome, Serial};
+use misfits::Misfits;
+use queue::Queue;
+use reported::{Reported, Response};
+use sizes::Sizes;
 
 use crate::signals::{Allowance, Class};
-use crate::time::{HOUR, MINUTE, Millis, SECOND, Time};
+use crate::time::{MINUTE, Millis, SECOND, Time};
 
-/// The gate of one route: obeys stated waits and the configured concurrency, and otherwise backs off.
+/// How long a gate stays awake after its last rejection or closure, and how long it is kept after its last request.
+const LINGER: Millis = 10 * MINUTE;
+
+/// A ticket that has been released and has not ended.
+#[derive(Clone, Copy, Debug)]
+struct Flight {
+    ticket: Ticket,
+    serial: Serial,
+    sent: Time,
+    size: Usage,
+    doubt: Option<f64>,
+    accepted: bool,
+}
+
+impl Flight {
+    fn response(&self, heard: Time) -> Response {
+        Response { sent: self.sent, heard, size: self.size }
+    }
+}
+
+/// The gate of one route. Time never goes backwards for it, and it ignores ids that it does not know.
 #[derive(Debug, Default)]
 pub struct Gate {
     limits: Limits,
-    queue: Vec<Ticket>,
-    open: BTreeSet<TicketId>,
-    stated_until: Time,
-    guessed_until: Time,
-    gap: Millis,
+    queue: Queue,
+    flights: BTreeMap<TicketId, Flight>,
+    ledger: Ledger,
+    sizes: Sizes,
+    misfits: Misfits,
+    closure: Closure,
+    reported: Reported,
+    /// Absent while the gate sleeps.
+    learner: Option<Box<Learner>>,
+    /// When an agent's request last began or ended.
+    active_at: Time,
 }
 
 impl Gate {
-    /// A gate that holds nothing beyond `limits`.
+    /// A gate that holds nothing beyond `limits` until the provider gives it cause.
     pub fn new(limits: Limits) -> Gate {
         Gate { limits, ..Gate::default() }
     }
 
-    /// Whether tickets should carry a size hint.
+    /// Whether tickets should carry a size hint: a token limit is configured or reported.
     pub fn wants_size(&self) -> bool {
-        self.limits.tpm.is_some()
+        self.limits.tpm.is_some() || self.reported.limits_tokens()
     }
 
-    /// Queues a ticket.
-    pub fn enqueue(&mut self, _now: Time, ticket: Ticket) {
-        let place = self.queue.partition_point(|other| other.since <= ticket.since);
-        self.queue.insert(place, ticket);
-    }
-
-    /// Releases what may go now.
-    pub fn poll(&mut self, now: Time) -> Poll {
-        let opens = self.stated_until.max(self.guessed_until);
-        let room = self.limits.concurrency.map_or(usize::MAX, |most| (most as usize).saturating_sub(self.open.len()));
-        let ready = self.queue.iter().filter(|ticket| ticket.not_before.max(opens) <= now);
-        let released: Vec<_> = ready.take(room).map(|ticket| ticket.id).collect();
-        released.iter().for_each(|&id| self.force(now, id));
-        let wake_at = self.queue.iter().map(|ticket| ticket.not_before.max(opens)).filter(|&at| at > now).min();
-        Poll { released, wake_at }
-    }
-
-    /// Counts a queued ticket as sent.
-    pub fn force(&mut self, now: Time, id: TicketId) {
-        if self.queue.iter().any(|ticket| ticket.id == id) {
-            self.cancel(now, id);
-            self.open.insert(id);
+    /// Queues a ticket. Follow this, like every other change, with [`Gate::poll`].
+    pub fn enqueue(&mut self, now: Time, mut ticket: Ticket) {
+        if self.flights.contains_key(&ticket.id) {
+            return;
         }
+        if ticket.misses > 0 {
+            ticket.not_before = ticket.not_before.max(self.misfits.resumes_at(ticket.lane).unwrap_or(now));
+        }
+        self.queue.push(now, ticket);
     }
 
-    /// Drops a ticket that was never sent.
-    pub fn cancel(&mut self, _now: Time, id: TicketId) {
-        self.queue.retain(|ticket| ticket.id != id);
-        self.open.remove(&id);
+    /// Counts a queued ticket as sent, whatever the gate thinks. Its acceptance lifts a stated closure.
+    pub fn force(&mut self, now: Time, id: TicketId) {
+        self.send(now, id, None);
     }
 
-    /// When a queued ticket will probably be released.
-    pub fn estimate(&mut self, now: Time, id: TicketId) -> Time {
-        let floor = self.queue.iter().find(|ticket| ticket.id == id).map_or(now, |ticket| ticket.not_before);
-        now.max(floor).max(self.stated_until).max(self.guessed_until)
+    /// Drops a ticket that is queued, or was released and never sent.
+    pub fn cancel(&mut self, now: Time, id: TicketId) {
+        self.queue.remove(id);
+        if let Some(flight) = self.flights.remove(&id) {
+            self.ledger.refuse(flight.serial, Outcome::Void);
+            self.closure.abandoned(now, flight.sent);
+            self.reconsider();
+        }
     }
 
     /// The end of a stated wait that is still in force.
     pub fn closed_until(&self, now: Time) -> Option<Time> {
-        (self.stated_until > now).then_some(self.stated_until)
+        Some(self.closure.stated_until()).filter(|&until| until > now)
     }
 
-    /// The provider has begun to answer.
-    pub fn accepted(&mut self, now: Time, id: TicketId, _allowances: &[Allowance]) {
-        if self.open.contains(&id) {
-            (self.gap, self.guessed_until) = (0, now);
+    /// The provider has begun to answer. [`Gate::rejected`] may still follow, for an error inside the stream.
+    pub fn accepted(&mut self, now: Time, id: TicketId, allowances: &[Allowance]) {
+        let Some(flight) = self.flights.get_mut(&id).filter(|flight| !flight.accepted) else { return };
+        flight.accepted = true;
+        self.ledger.accept(flight.serial);
+        self.reported.accepted(flight.response(now), allowances);
+        if !flight.ticket.background {
+            self.closure.accepted(now, flight.sent);
+            self.misfits.accepted(flight.ticket.lane);
         }
     }
 
     /// The provider has throttled the ticket, which ends it.
     pub fn rejected(&mut self, now: Time, id: TicketId, rejection: &Rejection) {
-        if !self.open.remove(&id) {
-            return;
+        let Some(flight) = self.flights.remove(&id) else { return };
+        let Flight { ticket, serial, sent, .. } = flight;
+        if ticket.background {
+            return self.ledger.refuse(serial, Outcome::Void);
         }
-        let (least, most) =
-            if rejection.class == Class::UsageWindow { (10 * MINUTE, HOUR) } else { (SECOND, 4 * MINUTE) };
-        match rejection.stated_wait {
-            Some(wait) if wait > 0 => self.stated_until = self.stated_until.max(now + wait),
-            _ if now >= self.guessed_until => {
-                self.gap = (2 * self.gap).clamp(least, most);
-                self.guessed_until = now + self.gap;
-            }
-            _ => {}
+        self.active_at = now;
+        self.doze(now);
+        let stated_wait = rejection.stated_wait.unwrap_or(0);
+        let is_usage_window = rejection.class == Class::UsageWindow;
+        if !is_usage_window && self.misfits.rejected(now, &ticket, stated_wait, &self.ledger) {
+            self.ledger.refuse(serial, Outcome::Void);
+            self.ledger.excuse(ticket.lane, ticket.since);
+            self.closure.end_run();
+            return self.reconsider();
         }
+        self.closure.rejected(now, sent, rejection);
+        let reported = self.reported.rejected(flight.response(now), &rejection.allowances);
+        let closed_for = surely_closed_for(stated_wait);
+        self.ledger
+            .refuse(serial, if is_usage_window { Outcome::Void } else { Outcome::Rejected { closed_for, reported } });
+        self.learner.get_or_insert_with(|| Box::new(Learner::new(now))).rejected(now, sent, flight.doubt);
+        self.study(now);
     }
 
-    /// The ticket has ended without a throttle.
-    pub fn finished(&mut self, _now: Time, id: TicketId, _usage: Option<Usage>) {
-        self.open.remove(&id);
+    /// The ticket has ended with no throttle: it succeeded, or was aborted, or failed in some other way.
+    pub fn finished(&mut self, now: Time, id: TicketId, usage: Option<Usage>) {
+        let Some(Flight { ticket, serial, sent, size, accepted, .. }) = self.flights.remove(&id) else { return };
+        self.ledger.finish(now, serial);
+        if ticket.background {
+            return;
+        }
+        self.active_at = now;
+        if !accepted {
+            self.closure.abandoned(now, sent);
+        }
+        let usage = usage.map(Usage::sane).filter(|usage| usage.total() > 0.0);
+        if let Some(usage) = usage {
+            if !self.sizes.is_informed() {
+                self.ledger.fill_in_sizes(usage);
+            }
+            self.sizes.learn(&ticket, usage);
+            self.ledger.resize(
+                ticket.lane,
+                if ticket.misses > 0 { ticket.since.min(sent) } else { sent },
+                serial,
+                usage,
+            );
+        }
+        if let Some(learner) = &mut self.learner {
+            learner.finished(now - sent, size, usage.unwrap_or(size));
+        }
     }
 
     /// Drops what is known of an agent.
-    pub fn forget_lane(&mut self, _lane: u64) {}
+    pub fn forget_lane(&mut self, lane: u64) {
+        self.sizes.forget(lane);
+        self.misfits.forget(lane);
+    }
 
-    /// When the gate may be dropped if nothing more happens.
+    /// When the gate may be dropped if nothing more happens; `None` while tickets are queued or open.
     pub fn idle_at(&self) -> Option<Time> {
-        (self.queue.is_empty() && self.open.is_empty()).then(|| self.stated_until.max(self.guessed_until) + 10 * MINUTE)
+        (self.queue.is_empty() && self.flights.is_empty()).then(|| self.active_at.max(self.closure.until()) + LINGER)
     }
 
-    /// What the gate believes.
-    pub fn learned(&self, _now: Time) -> Vec<Learned> {
-        vec![Learned::Nothing]
+    /// What the gate goes by: the user's limits, the provider's counters and its own best theory.
+    pub fn learned(&self, now: Time) -> Vec<Learned> {
+        let mut learned: Vec<_> = self.limits.describe().chain(self.reported.describe()).collect();
+        learned.extend(self.learner.iter().filter(|_| !self.is_drowsy(now)).flat_map(|learner| learner.describe()));
+        if learned.is_empty() { vec![Learned::Nothing] } else { learned }
     }
+
+    /// Moves a ticket from the queue into flight.
+    fn send(&mut self, now: Time, id: TicketId, doubt: Option<f64>) {
+        let Some(ticket) = self.queue.remove(id) else { return };
+        let size = self.sizes.predict(&ticket);
+        let serial = self.ledger.record(now, ticket.lane, size, doubt);
+        self.flights.insert(id, Flight { ticket, serial, sent: now, size, doubt, accepted: false });
+        if !ticket.background {
+            self.active_at = now;
+            self.closure.sent(now);
+        }
+        if let Some(learner) = &mut self.learner {
+            learner.sent(now, size);
+        }
+    }
+
+    fn is_drowsy(&self, now: Time) -> bool {
+        now - self.closure.until().max(self.closure.rejected_at()) > LINGER
+    }
+
+    /// Falls asleep if the route has been calm for long enough.
+    fn doze(&mut self, now: Time) {
+        if self.is_drowsy(now) {
+            self.learner = None;
+        }
+    }
+
+    /// Gives the learner a slice of time, and tells when it wants another.
+    fn study(&mut self, now: Time) -> Option<Time> {
+        let record = Record {
+            ledger: &self.ledger,
+            quotes: self.reported.quotes(),
+            follows_counters: self.reported.is_counting(),
+            run_since: self.closure.run_since(),
+        };
+        self.learner.as_mut()?.study(now, &record)
+    }
+
+    /// Tells the learner that the past has been rewritten.
+    fn reconsider(&mut self) {
+        if let Some(learner) = &mut self.learner {
+            learner.reconsider();
+        }
+    }
+}
+
+/// A stated wait may have been rounded up, to the second if it is a whole number of them.
+fn surely_closed_for(stated_wait: Millis) -> Millis {
+    stated_wait.saturating_sub(if stated_wait % SECOND == 0 { SECOND } else { SECOND / 100 }).max(0)
 }

@@ -57,6 +57,11 @@ impl Limits {
     }
 }
 
+/// The headers in which OpenAI would report these allowances.
+pub(crate) fn openai_allowance_headers(allowances: &[Allowance]) -> BTreeMap<String, String> {
+    allowances.iter().flat_map(|allowance| allowance_headers(Wire::OpenAi, allowance)).collect()
+}
+
 fn allowance_headers(wire: Wire, allowance: &Allowance) -> impl Iterator<Item = (String, String)> {
     let unit = if allowance.unit == Unit::Requests { "requests" } else { "tokens" };
     let reset = allowance.resets_in.map(|millis| match wire {

@@ -29,6 +29,7 @@ use serde_json::Value;
 use tokio::sync::watch;
 
 use conversation::Conversation;
+pub(crate) use limits::openai_allowance_headers;
 use model::Model;
 pub use scenario::Scenario;
 use wire::Wire;

@@ -1,0 +1,149 @@
+//! Times when the whole route is shut: stated waits, spent usage windows, and long runs of rejections.
+
+use super::api::Rejection;
+use crate::signals::Class;
+use crate::time::{HOUR, MINUTE, Millis, SECOND, Time};
+
+/// Added to a stated wait, which the provider may have rounded down to the millisecond.
+pub const PADDING: Millis = 2;
+/// After this many hints have proved too short, a hint is only a lower bound.
+const STRIKES: u32 = 2;
+/// The first pause in a usage window with no stated reset. It doubles with each probe that fails.
+const FIRST_USAGE_PAUSE: Millis = 10 * MINUTE;
+const LONGEST_USAGE_PAUSE: Millis = HOUR;
+/// How long the probe of a usage window may stay unanswered before another follows it.
+const USAGE_PROBE_TIMEOUT: Millis = 30 * SECOND;
+/// A run of this many rejections is spaced out whatever the learner thinks.
+const LONG_RUN: u32 = 8;
+/// Its gaps are then at least its age over this, which bounds an endless run at about 160 requests in 6 hours.
+const AGE_PER_GAP: Millis = 10;
+/// No guessed gap grows beyond this.
+pub const LONGEST_GAP: Millis = 4 * MINUTE;
+/// A run is over when nothing has been tried for this long after the route might have opened.
+const RUN_EXPIRES: Millis = 10 * MINUTE;
+
+/// Rejections with no acceptance between them.
+#[derive(Clone, Copy, Debug)]
+struct Run {
+    since: Time,
+    length: u32,
+}
+
+/// The latest stated wait, until an attempt sent after it shows whether it was long enough.
+#[derive(Clone, Copy, Debug)]
+struct Hint {
+    wait: Millis,
+    probed: bool,
+}
+
+/// Why and until when nothing should be sent.
+#[derive(Debug, Default)]
+pub struct Closure {
+    stated_until: Time,
+    guessed_until: Time,
+    /// When the latest rejection was heard. Only an attempt sent since then is news about the route.
+    rejected_at: Time,
+    run: Option<Run>,
+    hint: Option<Hint>,
+    strikes: u32,
+    /// The last hint that proved too short. A provider that always names the same wait is right only by luck.
+    discredited: Millis,
+    usage_pause: Millis,
+}
+
+impl Closure {
+    pub fn stated_until(&self) -> Time {
+        self.stated_until
+    }
+
+    pub fn until(&self) -> Time {
+        self.stated_until.max(self.guessed_until)
+    }
+
+    /// When the current run of rejections began.
+    pub fn run_since(&self) -> Option<Time> {
+        self.run.map(|run| run.since)
+    }
+
+    pub fn rejected_at(&self) -> Time {
+        self.rejected_at
+    }
+
+    /// Forgets the current run, which turns out to have been one request's own fault.
+    pub fn end_run(&mut self) {
+        self.run = None;
+    }
+
+    /// Whether the next request should go as soon as the stated wait ends, whatever else is believed.
+    pub fn owes_probe(&self) -> bool {
+        self.trusts_hints() && self.hint.is_some_and(|hint| !hint.probed)
+    }
+
+    fn trusts_hints(&self) -> bool {
+        self.strikes < STRIKES
+    }
+
+    pub fn sent(&mut self, now: Time) {
+        if now < self.until() {
+            return;
+        }
+        if let Some(hint) = &mut self.hint {
+            hint.probed = true;
+        }
+        if self.usage_pause > 0 {
+            self.guessed_until = now + USAGE_PROBE_TIMEOUT;
+        }
+    }
+
+    /// A probe that ended with no verdict leaves its job to the next request.
+    pub fn abandoned(&mut self, now: Time, sent: Time) {
+        if self.usage_pause > 0 && self.guessed_until == sent + USAGE_PROBE_TIMEOUT {
+            self.guessed_until = now;
+        }
+    }
+
+    pub fn accepted(&mut self, now: Time, sent: Time) {
+        if self.run.is_some_and(|run| sent >= run.since) {
+            self.run = None;
+        }
+        if sent < self.rejected_at {
+            return;
+        }
+        if self.hint.take().is_some_and(|hint| hint.wait != self.discredited) {
+            self.strikes = 0;
+        }
+        (self.stated_until, self.guessed_until) = (self.stated_until.min(now), self.guessed_until.min(now));
+        self.usage_pause = 0;
+    }
+
+    pub fn rejected(&mut self, now: Time, sent: Time, rejection: &Rejection) {
+        if sent - self.until().max(self.rejected_at) > RUN_EXPIRES {
+            (self.run, self.hint, self.strikes) = (None, None, 0);
+        }
+        let is_news = sent >= self.rejected_at;
+        if let Some(hint) = self.hint.take_if(|_| sent >= self.stated_until) {
+            (self.strikes, self.discredited) = (self.strikes.saturating_add(1), hint.wait);
+        }
+        let stated_wait = rejection.stated_wait.filter(|&wait| wait > 0);
+        if let Some(wait) = stated_wait {
+            self.stated_until = self.stated_until.max(now + wait + PADDING);
+            self.hint = Some(Hint { wait, probed: false });
+        }
+        self.rejected_at = now;
+        let run = self.run.get_or_insert(Run { since: sent, length: 0 });
+        run.length = run.length.saturating_add(u32::from(is_news));
+        let Run { since, length } = *run;
+
+        if self.owes_probe() {
+            (self.guessed_until, self.usage_pause) = (now, 0);
+        } else if rejection.class == Class::UsageWindow {
+            if is_news || self.usage_pause == 0 {
+                self.usage_pause = (2 * self.usage_pause).clamp(FIRST_USAGE_PAUSE, LONGEST_USAGE_PAUSE);
+            }
+            self.guessed_until = now + self.usage_pause;
+        } else if is_news {
+            let gap = if length >= LONG_RUN { ((now - since) / AGE_PER_GAP).min(LONGEST_GAP) } else { 0 };
+            (self.guessed_until, self.usage_pause) = (now + gap, 0);
+        }
+    }
+}

@@ -1,0 +1,118 @@
+//! Which rejections a suspect can account for, and how believable it is that it did.
+
+use std::ops::Range;
+
+use super::models::Gauge;
+use super::models::outage::Outage;
+use super::series::{Rejections, Series};
+use crate::gate::reported::Quote;
+use crate::signals::Unit;
+use crate::time::MINUTE;
+
+/// Ceilings are about this many requests high, with a long tail.
+const TYPICAL_CEILING: f64 = 8.0;
+/// The share of a model's ceilings that lie where it says that they usually do.
+const USUAL_SHARE: f64 = 0.5;
+/// The odds of a limit that the provider has quoted, beside the odds of about one for all others together.
+const QUOTED_ODDS: f64 = 10.0;
+/// How far token counts may be from the provider's own.
+const QUOTE_TOLERANCE: f64 = 1.02;
+/// A gauge may disown this many of its least loaded rejections as someone else's doing.
+const MOST_DISOWNED: usize = 2;
+
+/// A possible cause of some rejections.
+#[derive(Clone, Copy, Debug)]
+pub struct Claim {
+    pub rejections: Rejections,
+    /// The prior odds that this cause exists in a form that fits the evidence.
+    pub odds: f64,
+    pub cause: Cause,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Cause {
+    Meter(Meter),
+    Outage(Outage),
+    /// Something that is over.
+    Past,
+}
+
+/// A gauge whose ceiling is at least `low` and below `high`.
+#[derive(Clone, Copy, Debug)]
+pub struct Meter {
+    pub gauge: Gauge,
+    /// The index of the series that it reads.
+    pub series: usize,
+    pub low: f64,
+    pub high: f64,
+}
+
+/// Tests gauges on one series.
+pub struct Examiner<'a> {
+    series: &'a Series,
+    index: usize,
+    quotes: &'a [Quote],
+    typical_cost: f64,
+    loads: Vec<f64>,
+    suspicious: Vec<(f64, Rejections)>,
+}
+
+impl<'a> Examiner<'a> {
+    pub fn new(series: &'a Series, index: usize, quotes: &'a [Quote]) -> Examiner<'a> {
+        Examiner {
+            series,
+            index,
+            quotes,
+            typical_cost: series.typical_cost(),
+            loads: Vec::new(),
+            suspicious: Vec::new(),
+        }
+    }
+
+    /// Adds a gauge's claims. Its ceiling is no lower than the highest load accepted, so it can claim only the
+    /// rejections above that; the lowest one that it claims bounds the ceiling from above.
+    pub fn examine(&mut self, mut gauge: Gauge, prior: f64, claims: &mut Vec<Claim>) {
+        self.loads.clear();
+        gauge.model_mut().replay(self.series, &mut self.loads);
+        let tried = self.series.trials.iter().zip(&self.loads);
+        let accepted = tried.clone().filter(|(trial, _)| trial.was_accepted());
+        // A ceiling that would not admit one request is an outage, or that request's own problem.
+        let smallest = self.series.trials.iter().map(|trial| trial.cost).fold(f64::MAX, f64::min);
+        let mut low = accepted.fold(smallest, |highest, (_, &load)| if load > highest { load } else { highest });
+        self.suspicious.clear();
+        self.suspicious.extend(tried.filter(|&(_, &load)| load > low).map(|(trial, &load)| (load, trial.rejection)));
+        let mut rejections = self.suspicious.iter().fold(0, |all, (_, rejection)| all | rejection);
+        for _ in 0..=MOST_DISOWNED {
+            let Some(high) = self.suspicious.iter().map(|&(load, _)| load).reduce(f64::min) else { break };
+            for (ceiling, chance) in self.ceilings(&gauge, low..high) {
+                let meter = Meter { gauge, series: self.index, low: ceiling.start, high: ceiling.end };
+                claims.push(Claim { rejections, odds: prior * chance, cause: Cause::Meter(meter) });
+            }
+            self.suspicious.extract_if(.., |(load, _)| *load <= high).for_each(|(_, bit)| rejections &= !bit);
+            low = high;
+        }
+    }
+
+    /// The parts of `range` where the gauge's ceiling may lie, with the prior chance of each.
+    fn ceilings(&self, gauge: &Gauge, range: Range<f64>) -> impl Iterator<Item = (Range<f64>, f64)> {
+        let above = |ceiling: f64| (TYPICAL_CEILING / (TYPICAL_CEILING + ceiling / self.typical_cost)).sqrt();
+        let anywhere = (range.clone(), above(range.start) - above(range.end));
+        let within = |likely: Range<f64>, weight: f64| {
+            let part = range.start.max(likely.start)..range.end.min(likely.end);
+            (part.clone(), weight * (part.end - part.start) / (likely.end - likely.start))
+        };
+        let usual = gauge.model().usual_ceiling().map(|usual| within(usual, USUAL_SHARE));
+        let quoted = self.quote_for(gauge).map(|limit| within(limit..limit * QUOTE_TOLERANCE, QUOTED_ODDS));
+        [Some(anywhere), usual, quoted].into_iter().flatten().filter(|&(_, chance)| chance > 0.0)
+    }
+
+    fn quote_for(&self, gauge: &Gauge) -> Option<f64> {
+        let unit = if matches!(gauge, Gauge::Concurrency(_)) { Unit::Concurrency } else { self.series.measure.unit() };
+        let mut quotes = self
+            .quotes
+            .iter()
+            .filter(|quote| quote.unit == unit || (quote.unit, unit) == (Unit::InputTokens, Unit::Tokens));
+        let suits = |quote: &&Quote| gauge.model().suits(quote.window.unwrap_or(MINUTE) as f64, quote.limit);
+        quotes.find(suits).map(|quote| quote.limit)
+    }
+}

@@ -1,0 +1,136 @@
+//! The gauges to try. Window edges, odd lengths and refill rates are searched on a grid that is finest around the
+//! value that did best last time.
+
+use super::models::bucket::Bucket;
+use super::models::concurrency::Concurrency;
+use super::models::fixed::Fixed;
+use super::models::sliding::Sliding;
+use super::models::{Gauge, USUAL_WINDOWS};
+use super::series::{Measure, Series};
+use crate::time::{MINUTE, Millis, SECOND, Time};
+
+// The prior odds of each kind of limiter.
+const SLIDING_ODDS: f64 = 0.3;
+const ODD_SLIDING_ODDS: f64 = 0.03;
+const FIXED_ODDS: f64 = 0.25;
+const BUCKET_ODDS: f64 = 0.3;
+const CONCURRENCY_ODDS: f64 = 0.25;
+/// A family with lower odds than this is not worth the time.
+const LEAST_ODDS: f64 = 5e-4;
+
+/// The grid's coarsest cell, as a step in the logarithm of a length or a rate.
+const COARSE_RATIO: f64 = 0.12;
+/// The grid's coarsest cell, as a share of a fixed window.
+const COARSE_PHASE: f64 = 1.0 / 16.0;
+/// The same for the minute, which is likely enough to deserve more.
+const COARSE_MINUTE_PHASE: f64 = 1.0 / 40.0;
+/// Near its focus a cell is this share of its distance from there, down to the finest share of a coarse cell.
+const ZOOM: f64 = 0.3;
+const FINEST: f64 = 1.0 / 40.0;
+/// Refill rates are searched this far, in their logarithm, below and above the rate at which we have been served.
+const RATE_REACH: (f64, f64) = (4.0, 3.0);
+/// The range of that logarithm that the buckets' odds are spread over.
+const RATE_SPREAD: f64 = 5.0;
+
+/// Gauges that differ in one figure, their coordinate.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Family {
+    Concurrency,
+    UsualSliding,
+    /// By the logarithm of the length.
+    OddSliding,
+    /// Of one length, by where the edges fall, as a share of it from the Unix epoch.
+    Fixed(Millis),
+    /// By the logarithm of the rate.
+    Bucket,
+}
+
+/// The best coordinate found for a family on one measure.
+#[derive(Clone, Copy, Debug)]
+pub struct Focus {
+    pub family: Family,
+    pub measure: Measure,
+    pub coordinate: f64,
+}
+
+/// A gauge to try.
+#[derive(Clone, Copy, Debug)]
+pub struct Suspect {
+    pub gauge: Gauge,
+    pub odds: f64,
+    pub coordinate: f64,
+}
+
+impl Family {
+    /// The families worth trying on a measure.
+    pub fn all(measure: Measure) -> impl Iterator<Item = Family> {
+        let others = [Family::Concurrency, Family::UsualSliding, Family::OddSliding, Family::Bucket];
+        let all = others.into_iter().chain(USUAL_WINDOWS.map(|(length, _)| Family::Fixed(length)));
+        all.filter(move |family| family.odds(measure) >= LEAST_ODDS)
+    }
+
+    fn odds(self, measure: Measure) -> f64 {
+        match self {
+            Family::Concurrency if measure == Measure::Requests => CONCURRENCY_ODDS,
+            Family::Concurrency => 0.0,
+            Family::UsualSliding => SLIDING_ODDS * measure.prior(),
+            Family::OddSliding => ODD_SLIDING_ODDS * measure.prior(),
+            Family::Bucket => BUCKET_ODDS * measure.prior(),
+            Family::Fixed(length) => {
+                let usual = USUAL_WINDOWS.iter().find(|&&(usual, _)| usual == length);
+                FIXED_ODDS * measure.prior() * usual.map_or(0.0, |&(_, share)| share)
+            }
+        }
+    }
+
+    /// The family's members, for a series whose moments count from `origin`.
+    pub fn suspects(self, series: &Series, origin: Time, focus: Option<f64>) -> Vec<Suspect> {
+        let odds = self.odds(series.measure);
+        let suspect = |gauge, share: f64, coordinate| Suspect { gauge, odds: odds * share, coordinate };
+        match self {
+            Family::Concurrency => vec![suspect(Gauge::Concurrency(Concurrency), 1.0, 0.0)],
+            Family::UsualSliding => {
+                let sliding = |(length, share)| suspect(Gauge::Sliding(Sliding { length: length as f64 }), share, 0.0);
+                USUAL_WINDOWS.map(sliding).to_vec()
+            }
+            Family::OddSliding => {
+                let (from, to) = (libm::log(SECOND as f64), libm::log((10 * MINUTE) as f64));
+                let sliding =
+                    |(at, width)| suspect(Gauge::Sliding(Sliding { length: libm::exp(at) }), width / (to - from), at);
+                cells(from, to, COARSE_RATIO, focus).map(sliding).collect()
+            }
+            Family::Fixed(length) => {
+                let coarse = if length == MINUTE { COARSE_MINUTE_PHASE } else { COARSE_PHASE };
+                let (past_edge, length) = (origin.0.rem_euclid(length) as f64, length as f64);
+                let fixed =
+                    |(at, width)| suspect(Gauge::Fixed(Fixed { length, edge: at * length - past_edge }), width, at);
+                let from = focus.map_or(0.0, |focus| focus.rem_euclid(1.0) - 0.5);
+                cells(from, from + 1.0, coarse, focus.map(|_| from + 0.5)).map(fixed).collect()
+            }
+            Family::Bucket => {
+                let served = libm::log(served_rate(series));
+                let bucket = |(at, width): (f64, f64)| {
+                    suspect(Gauge::Bucket(Bucket::new(libm::exp(at), libm::exp(width / 2.0))), width / RATE_SPREAD, at)
+                };
+                cells(served - RATE_REACH.0, served + RATE_REACH.1, COARSE_RATIO, focus).map(bucket).collect()
+            }
+        }
+    }
+}
+
+/// The cost booked per millisecond, over ten seconds at least.
+fn served_rate(series: &Series) -> f64 {
+    let span = series.trials.first().map_or(0.0, |first| -first.at).max((10 * SECOND) as f64);
+    series.total_before(series.len()).max(series.typical_cost()).max(1.0) / span
+}
+
+/// The centres and widths of cells that cover a range.
+fn cells(from: f64, to: f64, coarse: f64, focus: Option<f64>) -> impl Iterator<Item = (f64, f64)> {
+    let mut start = from;
+    std::iter::from_fn(move || {
+        let zoomed = focus.map_or(coarse, |focus| (ZOOM * (start - focus).abs()).clamp(FINEST * coarse, coarse));
+        let width = zoomed.min(to - start);
+        start += width;
+        (width > FINEST * coarse / 100.0).then_some((start - width / 2.0, width))
+    })
+}

@@ -1,0 +1,236 @@
+//! Works out from accepts and rejections alone which limits a route has, and when a request is worth sending.
+//!
+//! A `sweep` tries about a thousand gauges (`lineup`, `models`) on the `evidence`. Each makes a `claim` on the
+//! rejections that it can explain, and a `theory` combines claims. A `forecast` draws possible providers from the
+//! theories, and `plan` picks the time to try. Nothing carries over between sweeps but where to look closest, so a late
+//! answer or a corrected token count simply changes the next one.
+
+mod claim;
+mod dare;
+mod echo;
+mod evidence;
+mod forecast;
+mod lineup;
+mod models;
+mod plan;
+mod series;
+mod sweep;
+mod theory;
+
+use dare::Dares;
+use echo::Echo;
+use evidence::Evidence;
+use forecast::Forecast;
+use lineup::Focus;
+use models::Present;
+use sweep::Sweep;
+
+use super::api::{Learned, Usage};
+use super::closure::LONGEST_GAP;
+use super::demand::Demand;
+use super::ledger::{Ledger, Outcome, Serial};
+use super::reported::Quote;
+use crate::time::{Millis, SECOND, Time};
+
+/// What a rejection costs a lone agent, in milliseconds of delay. Higher means fewer rejections and later sends.
+const PRICE: f64 = 3000.0;
+/// A delay costs more when more agents wait: the price falls with this power of their number.
+const CROWD_POWER: f64 = 0.3;
+/// Unanswered requests may add up to this much doubt before the next one waits for news.
+const MOST_AT_STAKE: f64 = 0.3;
+/// The doubt of a request that was sent without a forecast.
+const BLIND_DOUBT: f64 = 0.3;
+/// The least doubt of any request: a limit may exist that has not been met yet.
+const LEAST_DOUBT: f64 = 0.01;
+/// A rejection tests the theory if its doubt was above this.
+const TEST_DOUBT: f64 = 0.25;
+/// A sweep is due when the news since the last one adds up to 1. An accept counts its doubt this many times over.
+const NEWS_PER_DOUBT: f64 = 8.0;
+const NEWS_OF_ACCEPT: f64 = 1.0 / 24.0;
+/// The news in a rejection on a route that seems to reject at random.
+const NEWS_OF_RANDOM_REJECTION: f64 = 0.34;
+/// The shortest time from the start of one sweep to the next.
+const SWEEP_GAP: Millis = 20;
+/// How long a request is taken to stay open until one has ended, and the weight of each that ends.
+const FIRST_DURATION: f64 = 5000.0;
+const DURATION_GAIN: f64 = 0.2;
+
+/// What the learner learns from.
+pub struct Record<'a> {
+    pub ledger: &'a Ledger,
+    pub quotes: &'a [Quote],
+    /// Whether the rejections that the provider's counters account for are taken care of.
+    pub follows_counters: bool,
+    pub run_since: Option<Time>,
+}
+
+/// What to do with the request at the head of the queue.
+#[derive(Clone, Copy, Debug)]
+pub enum Verdict {
+    Send {
+        doubt: Option<f64>,
+    },
+    /// Judge again at this time, or when a request ends.
+    Hold(Option<Time>),
+}
+
+/// The part of a gate that exists only while the route throttles.
+#[derive(Debug)]
+pub struct Learner {
+    forecast: Option<Forecast>,
+    sweep: Option<Sweep>,
+    focuses: Vec<Focus>,
+    news: f64,
+    /// The first attempt whose outcome is not yet counted in `news`.
+    unread: Serial,
+    swept_at: Time,
+    worked_at: Time,
+    echo: Echo,
+    dares: Dares,
+    duration: f64,
+}
+
+impl Learner {
+    pub fn new(now: Time) -> Learner {
+        Learner {
+            forecast: None,
+            sweep: None,
+            focuses: Vec::new(),
+            news: 1.0,
+            unread: 0,
+            swept_at: now - SWEEP_GAP,
+            worked_at: now - 1,
+            echo: Echo::default(),
+            dares: Dares::new(now),
+            duration: FIRST_DURATION,
+        }
+    }
+
+    pub fn sent(&mut self, now: Time, size: Usage) {
+        self.dares.settle(now);
+        if let Some(forecast) = &mut self.forecast {
+            forecast.book(now, size);
+        }
+    }
+
+    pub fn rejected(&mut self, now: Time, sent: Time, doubt: Option<f64>) {
+        self.echo.record(now - sent);
+        if doubt.is_none_or(|doubt| doubt > TEST_DOUBT) {
+            self.dares.tested(sent);
+        }
+        self.news += if self.is_limitless() { NEWS_OF_RANDOM_REJECTION } else { 1.0 };
+    }
+
+    pub fn finished(&mut self, duration: Millis, expected: Usage, actual: Usage) {
+        self.duration += DURATION_GAIN * (duration.max(SECOND / 10) as f64 - self.duration);
+        self.news += (actual.total() - expected.total()).abs() / actual.total().max(1.0);
+    }
+
+    /// Asks for a fresh look at the ledger.
+    pub fn reconsider(&mut self) {
+        self.news += 1.0;
+    }
+
+    /// Does at most one slice of a sweep in each millisecond, and tells when there is more to do.
+    pub fn study(&mut self, now: Time, record: &Record) -> Option<Time> {
+        self.read_outcomes(now, record.ledger);
+        if self.sweep.is_none() && self.news >= 1.0 && now >= self.swept_at + SWEEP_GAP && now > self.worked_at {
+            let evidence = Evidence::gather(now, record, self.echo.quiet(), self.echo.slack() as f64);
+            (self.sweep, self.news, self.swept_at) =
+                (Some(Sweep::new(evidence, record.ledger.next_serial())), 0.0, now);
+        }
+        if self.sweep.is_some() && now > self.worked_at {
+            self.worked_at = now;
+            if let Some(sweep) = self.sweep.take_if(|sweep| sweep.advance(&self.focuses)) {
+                let (forecast, focuses) = sweep.conclude(record.ledger);
+                (self.forecast, self.focuses) = (Some(forecast), focuses);
+            }
+        }
+        let next_sweep = (self.news >= 1.0).then(|| (self.swept_at + SWEEP_GAP).max(now + 1));
+        self.sweep.as_ref().map(|_| now + 1).or(next_sweep)
+    }
+
+    /// Whether to send the first of `waiting` requests now.
+    pub fn judge(&mut self, now: Time, ledger: &Ledger, demand: &Demand, waiting: usize) -> Verdict {
+        let is_stale = self.sweep.is_some() || (self.news >= 1.0 && self.worked_at < now);
+        if is_stale && !self.is_limitless() {
+            return Verdict::Hold(Some(now + SWEEP_GAP));
+        }
+        if let Some(until) = self.awaits_answers(now, ledger) {
+            return Verdict::Hold(Some(until));
+        }
+        let waits = self.waits(now, ledger, demand);
+        let doubt = plan::doubt(&waits, 0.0);
+        let planned = self.planned_wait(now, ledger, &waits, waiting);
+        let wait = if planned > 0.0 { self.dares.shorten(now, waits, planned, price(waiting)) } else { 0.0 };
+        if wait > 0.0 { Verdict::Hold(Some(now + wait.ceil() as Millis)) } else { Verdict::Send { doubt: Some(doubt) } }
+    }
+
+    /// The chance that a limit stands in the way of a request sent now.
+    pub fn doubt(&self, now: Time, ledger: &Ledger, demand: &Demand) -> f64 {
+        if self.sweep.is_some() { BLIND_DOUBT } else { plan::doubt(&self.waits(now, ledger, demand), 0.0) }
+    }
+
+    /// Whether `demand` almost surely fits now.
+    pub fn has_room(&self, now: Time, ledger: &Ledger, demand: &Demand) -> bool {
+        self.doubt(now, ledger, demand) <= LEAST_DOUBT
+    }
+
+    /// When the last of the requests in `demand` will probably go.
+    pub fn estimate(&self, now: Time, ledger: &Ledger, demand: &Demand, waiting: usize) -> Time {
+        let waits = self.waits(now, ledger, demand);
+        let wait = match waits.get(waits.len() / 2) {
+            Some(&median) if demand.count > 1.0 => median,
+            _ => self.planned_wait(now, ledger, &waits, waiting),
+        };
+        now + wait.ceil() as Millis
+    }
+
+    pub fn describe(&self) -> impl Iterator<Item = Learned> {
+        self.forecast.iter().flat_map(Forecast::leading).copied()
+    }
+
+    fn is_limitless(&self) -> bool {
+        self.forecast.as_ref().is_some_and(Forecast::is_limitless)
+    }
+
+    fn waits(&self, now: Time, ledger: &Ledger, demand: &Demand) -> Vec<f64> {
+        let Some(forecast) = &self.forecast else { return vec![0.0] };
+        let present =
+            Present { now: forecast.evidence().moment(now), open: ledger.open().into(), duration: self.duration };
+        forecast.waits(&present, demand)
+    }
+
+    fn planned_wait(&self, now: Time, ledger: &Ledger, waits: &[f64], waiting: usize) -> f64 {
+        let latest = ledger.attempts().back().map_or(now, |last| last.at + LONGEST_GAP);
+        plan::best_wait(waits, price(waiting)).min((latest - now).max(0) as f64)
+    }
+
+    /// Counts the accepts, heard or presumed, that have come in since the last call.
+    fn read_outcomes(&mut self, now: Time, ledger: &Ledger) {
+        self.unread = self.unread.max(ledger.first_serial());
+        let quiet = self.echo.quiet();
+        let is_read =
+            |attempt: &&super::ledger::Attempt| attempt.outcome != Outcome::Pending || now - attempt.at >= quiet;
+        for attempt in ledger.from(self.unread).take_while(is_read) {
+            self.unread += 1;
+            if attempt.outcome.takes_room() {
+                self.news += NEWS_OF_ACCEPT + NEWS_PER_DOUBT * attempt.doubt.unwrap_or(BLIND_DOUBT);
+                self.dares.accepted();
+            }
+        }
+    }
+
+    /// If too much rides on unanswered requests, when the oldest will be taken as accepted.
+    fn awaits_answers(&self, now: Time, ledger: &Ledger) -> Option<Time> {
+        let quiet = self.echo.quiet();
+        let mut unanswered = ledger.after(now - quiet).filter(|attempt| attempt.outcome == Outcome::Pending);
+        let at_stake: f64 =
+            unanswered.clone().map(|attempt| attempt.doubt.unwrap_or(BLIND_DOUBT).max(LEAST_DOUBT)).sum();
+        unanswered.next().filter(|_| at_stake >= MOST_AT_STAKE).map(|oldest| oldest.at + quiet)
+    }
+}
+
+fn price(waiting: usize) -> f64 {
+    PRICE / libm::pow(waiting.max(1) as f64, CROWD_POWER)
+}

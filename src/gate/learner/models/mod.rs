@@ -1,0 +1,98 @@
+//! The limiters that a provider may be running, one to a file.
+//!
+//! Windows, buckets and concurrency caps are gauges: they work out the load that each request met, and leave the
+//! ceiling on that load to be inferred. Outages and random rejection do not depend on load.
+
+pub mod bucket;
+pub mod concurrency;
+pub mod fixed;
+pub mod outage;
+pub mod random;
+pub mod sliding;
+
+use std::ops::Range;
+
+use super::series::{Moment, Series};
+use crate::gate::api::Learned;
+use crate::signals::Unit;
+use crate::time::{MINUTE, SECOND};
+
+/// The window lengths that people choose, and how often.
+pub const USUAL_WINDOWS: [(i64, f64); 14] = [
+    (SECOND, 0.03),
+    (2 * SECOND, 0.005),
+    (5 * SECOND, 0.02),
+    (10 * SECOND, 0.04),
+    (15 * SECOND, 0.02),
+    (20 * SECOND, 0.02),
+    (30 * SECOND, 0.04),
+    (45 * SECOND, 0.015),
+    (MINUTE, 0.7),
+    (90 * SECOND, 0.02),
+    (2 * MINUTE, 0.04),
+    (3 * MINUTE, 0.015),
+    (5 * MINUTE, 0.025),
+    (10 * MINUTE, 0.01),
+];
+
+/// The route at the instant of a forecast.
+#[derive(Clone, Copy, Debug)]
+pub struct Present {
+    pub now: Moment,
+    /// Requests open.
+    pub open: f64,
+    /// How long a request usually stays open.
+    pub duration: f64,
+}
+
+/// A way of measuring load.
+pub trait Model {
+    /// Appends the load of each trial, its own cost included. Timing is uncertain, so an accept gets the least load
+    /// that it may have met and a rejection the most: the true model is then never contradicted.
+    fn replay(&mut self, series: &Series, loads: &mut Vec<f64>);
+
+    /// When the load will surely have fallen to `level`, if nothing more is sent. It may be in the past.
+    fn falls_to(&self, level: f64, series: &Series, present: &Present) -> Moment;
+
+    /// The time in which a cost of one is served, in the long run.
+    fn pace(&self, ceiling: f64, present: &Present) -> f64;
+
+    /// Whether a limit quoted for `window` can be this model's ceiling.
+    fn suits(&self, window: f64, limit: f64) -> bool;
+
+    /// Where the ceiling is especially likely to lie.
+    fn usual_ceiling(&self) -> Option<Range<f64>> {
+        None
+    }
+
+    fn describe(&self, unit: Unit, ceiling: f64) -> Learned;
+}
+
+/// Any of the models, small enough to copy.
+#[derive(Clone, Copy, Debug)]
+pub enum Gauge {
+    Sliding(sliding::Sliding),
+    Fixed(fixed::Fixed),
+    Bucket(bucket::Bucket),
+    Concurrency(concurrency::Concurrency),
+}
+
+impl Gauge {
+    pub fn model(&self) -> &dyn Model {
+        match self {
+            Gauge::Sliding(model) => model,
+            Gauge::Fixed(model) => model,
+            Gauge::Bucket(model) => model,
+            Gauge::Concurrency(model) => model,
+        }
+    }
+
+    pub fn model_mut(&mut self) -> &mut dyn Model {
+        match self {
+            Gauge::Sliding(model) => model,
+            Gauge::Fixed(model) => model,
+            Gauge::Bucket(model) => model,
+            Gauge::Concurrency(model) => model,
+        }
+    }
+}

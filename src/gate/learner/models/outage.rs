@@ -1,0 +1,66 @@
+//! An outage: everything is rejected for a while. The longer it has lasted, the longer it is expected to go on.
+
+use crate::gate::learner::claim::{Cause, Claim};
+use crate::gate::learner::evidence::Evidence;
+use crate::gate::learner::series::{Moment, Rejections};
+
+/// The odds that an outage begins at any one request.
+const ONSET: f64 = 0.004;
+/// The odds that another follows, on a route that has had one.
+const RELAPSE: f64 = 0.02;
+/// The chance that an outage outlasts an age is `(SCALE / (SCALE + age)) ^ TAIL`, in milliseconds.
+const SCALE: f64 = 30_000.0;
+const TAIL: f64 = 0.5;
+/// A past run is worth calling an outage from this many rejections.
+const SHORTEST_RUN: u32 = 3;
+
+/// An outage that was still on at `seen`.
+#[derive(Clone, Copy, Debug)]
+pub struct Outage {
+    pub since: Moment,
+    seen: Moment,
+}
+
+impl Outage {
+    /// The time by which a share `quantile` of such outages have ended.
+    pub fn ends_at(&self, quantile: f64) -> Moment {
+        self.since + (SCALE + self.seen - self.since) * libm::pow(1.0 - quantile, -1.0 / TAIL) - SCALE
+    }
+
+    fn chance_to_outlast(&self, at: Moment) -> f64 {
+        libm::pow(SCALE / (SCALE + (at - self.since).max(0.0)), TAIL)
+    }
+}
+
+/// Claims each run of rejections as an outage, and all the runs as a string of them.
+pub fn claims(evidence: &Evidence) -> Vec<Claim> {
+    let mut claims = Vec::new();
+    let mut run: Option<(Outage, Rejections)> = None;
+    for trial in evidence.series.iter().take(1).flat_map(|series| &series.trials) {
+        if !trial.was_accepted() {
+            let (outage, rejections) = run.get_or_insert((Outage { since: trial.at, seen: trial.at }, 0));
+            (outage.seen, *rejections) = (trial.at, *rejections | trial.rejection);
+        } else if let Some((outage, rejections)) = run.take().filter(|run| run.1.count_ones() >= SHORTEST_RUN) {
+            let ended_in_time = outage.chance_to_outlast(outage.seen) - outage.chance_to_outlast(trial.at);
+            claims.push(Claim { rejections, odds: ONSET * ended_in_time, cause: Cause::Past });
+        }
+    }
+    let past = claims.iter().copied().reduce(relapse);
+    claims.extend(past.filter(|_| claims.len() > 1));
+    if let Some((mut outage, rejections)) = run {
+        outage.since = outage.since.min(evidence.run_since.unwrap_or(outage.since));
+        let odds = ONSET * outage.chance_to_outlast(outage.seen);
+        let current = Claim { rejections, odds, cause: Cause::Outage(outage) };
+        claims.push(current);
+        claims.extend(past.map(|past| relapse(past, current)));
+    }
+    claims
+}
+
+fn relapse(earlier: Claim, later: Claim) -> Claim {
+    Claim {
+        rejections: earlier.rejections | later.rejections,
+        odds: earlier.odds * later.odds * RELAPSE / ONSET,
+        ..later
+    }
+}

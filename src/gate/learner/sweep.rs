@@ -1,0 +1,92 @@
+//! Tries every suspect on the evidence, a slice at a time so that no call takes long.
+
+use super::claim::{Claim, Examiner};
+use super::evidence::Evidence;
+use super::forecast::Forecast;
+use super::lineup::{Family, Focus};
+use super::models::{outage, random};
+use super::theory;
+use crate::gate::ledger::{Ledger, Serial};
+
+/// The work in one slice, in trials replayed: about a quarter of a millisecond.
+const SLICE: usize = 40_000;
+/// What a suspect costs over its trials, and what concluding costs for each claim, in the same unit.
+const SUSPECT_WORK: usize = 20;
+const CLAIM_WORK: usize = 12;
+/// How many families get a finer grid in the next sweep.
+const MOST_FOCUSED: usize = 6;
+
+/// A study in progress.
+#[derive(Debug)]
+pub struct Sweep {
+    evidence: Evidence,
+    /// The first attempt that is too new to be in the evidence.
+    unseen: Serial,
+    /// The families still to try, with the index of their series.
+    agenda: Vec<(usize, Family)>,
+    claims: Vec<Claim>,
+    /// The likelihood of leaving each number of rejections to chance.
+    chance: Vec<f64>,
+    /// The best of each family tried, with its score.
+    leaders: Vec<(f64, Focus)>,
+}
+
+impl Sweep {
+    pub fn new(evidence: Evidence, unseen: Serial) -> Sweep {
+        let series = evidence.series.iter().enumerate().filter(|_| evidence.rejections > 0);
+        let agenda = series.flat_map(|(index, series)| Family::all(series.measure).map(move |family| (index, family)));
+        Sweep {
+            agenda: agenda.collect(),
+            claims: outage::claims(&evidence),
+            chance: random::likelihoods(evidence.accepts, evidence.rejections),
+            leaders: Vec::new(),
+            evidence,
+            unseen,
+        }
+    }
+
+    /// Does one slice of the work, and tells whether enough of the slice is left to conclude.
+    pub fn advance(&mut self, focuses: &[Focus]) -> bool {
+        let mut work = 0;
+        while work < SLICE {
+            let Some((index, family)) = self.agenda.pop() else {
+                return work == 0 || work + CLAIM_WORK * self.claims.len() < SLICE;
+            };
+            work += self.try_family(index, family, focuses);
+        }
+        false
+    }
+
+    /// What to expect of the route, and where to look closest next time.
+    pub fn conclude(mut self, ledger: &Ledger) -> (Forecast, Vec<Focus>) {
+        self.leaders.sort_by(|a, b| b.0.total_cmp(&a.0));
+        let focuses = self.leaders.iter().take(MOST_FOCUSED).map(|&(_, focus)| focus).collect();
+        let theories = theory::weigh(self.claims, self.evidence.all_rejections(), &self.chance);
+        let mut forecast = Forecast::new(self.evidence, &theories);
+        ledger.from(self.unseen).for_each(|attempt| forecast.book(attempt.at, attempt.size));
+        (forecast, focuses)
+    }
+
+    fn try_family(&mut self, index: usize, family: Family, focuses: &[Focus]) -> usize {
+        let series = &self.evidence.series[index];
+        let measure = series.measure;
+        let focus = focuses.iter().find(|focus| (focus.family, focus.measure) == (family, measure));
+        let suspects = family.suspects(series, self.evidence.origin, focus.map(|focus| focus.coordinate));
+        let mut examiner = Examiner::new(series, index, &self.evidence.quotes);
+        let (mut best, mut total) = ((0.0, 0.0), 0.0);
+        for suspect in &suspects {
+            let known = self.claims.len();
+            examiner.examine(suspect.gauge, suspect.odds, &mut self.claims);
+            let unclaimed = |claim: &Claim| (self.evidence.rejections - claim.rejections.count_ones()) as usize;
+            let score: f64 = self.claims[known..].iter().map(|claim| claim.odds * self.chance[unclaimed(claim)]).sum();
+            total += score;
+            if score / suspect.odds > best.0 {
+                best = (score / suspect.odds, suspect.coordinate);
+            }
+        }
+        if total > 0.0 && !matches!(family, Family::Concurrency | Family::UsualSliding) {
+            self.leaders.push((total, Focus { family, measure, coordinate: best.1 }));
+        }
+        suspects.len() * (series.trials.len() + SUSPECT_WORK)
+    }
+}

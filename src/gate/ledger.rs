@@ -1,0 +1,179 @@
+//! The record of recent attempts. It is all that a sleeping gate keeps, and all that the learner learns from.
+
+use std::collections::VecDeque;
+
+use super::api::Usage;
+use crate::time::{MINUTE, Millis, Time};
+
+/// How long an attempt is remembered: two turns of the longest window that the learner knows.
+pub const MEMORY: Millis = 20 * MINUTE;
+/// The most attempts remembered, which bounds memory and the cost of a call.
+const CAPACITY: usize = 4096;
+/// How much the trip to the provider may vary. Requests sent closer together than this may arrive in any order.
+pub const JITTER: Millis = 110;
+
+/// An attempt's position among all that the route has ever made.
+pub type Serial = u64;
+
+/// What became of an attempt.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Outcome {
+    /// No answer yet.
+    Pending,
+    Accepted,
+    Rejected {
+        /// How long after the attempt the route was surely still closed, by the provider's word.
+        closed_for: Millis,
+        /// Whether the provider's own counters account for it.
+        reported: bool,
+    },
+    /// It ended with no verdict, and may have used up room.
+    Unknown,
+    /// It used no room and teaches nothing: never sent, or rejected for a reason that no limiter model covers.
+    Void,
+}
+
+impl Outcome {
+    /// Whether a limiter that counts only what it admits may have counted it.
+    pub fn takes_room(self) -> bool {
+        matches!(self, Outcome::Pending | Outcome::Accepted | Outcome::Unknown)
+    }
+}
+
+/// One request that was sent.
+#[derive(Clone, Copy, Debug)]
+pub struct Attempt {
+    pub at: Time,
+    pub lane: u64,
+    /// Estimated until the usage is known; zero if there was nothing to go on.
+    pub size: Usage,
+    pub outcome: Outcome,
+    /// The chance, as judged when it was sent, that a limit stood in its way. A sleeping gate does not judge.
+    pub doubt: Option<f64>,
+    /// Earlier requests that held a slot when it was sent.
+    pub open: u32,
+    /// How many of those ended so soon after that they may have been gone when it arrived.
+    pub closing: u32,
+}
+
+/// Attempts in the order sent.
+#[derive(Debug, Default)]
+pub struct Ledger {
+    attempts: VecDeque<Attempt>,
+    forgotten: Serial,
+    open: u32,
+}
+
+impl Ledger {
+    pub fn attempts(&self) -> &VecDeque<Attempt> {
+        &self.attempts
+    }
+
+    /// The attempts from `serial` on.
+    pub fn from(&self, serial: Serial) -> impl Iterator<Item = &Attempt> {
+        self.attempts.range(self.index(serial)..)
+    }
+
+    /// The attempts sent after `time`, oldest first.
+    pub fn after(&self, time: Time) -> impl DoubleEndedIterator<Item = &Attempt> + Clone {
+        self.attempts.range(self.attempts.partition_point(|attempt| attempt.at <= time)..)
+    }
+
+    /// The send time of the attempt that must expire for the room taken after `time` to fall to `level`, if it is higher.
+    pub fn sheds_to(&self, level: f64, time: Time, cost: impl Fn(Usage) -> f64) -> Option<Time> {
+        let mut kept = 0.0;
+        let mut newest_first = self.after(time).rev().filter(|attempt| attempt.outcome.takes_room());
+        let last_to_go = newest_first.find(|attempt| {
+            kept += cost(attempt.size);
+            kept > level
+        });
+        last_to_go.map(|attempt| attempt.at)
+    }
+
+    /// The serial of the oldest attempt remembered.
+    pub fn first_serial(&self) -> Serial {
+        self.forgotten
+    }
+
+    /// The serial that the next attempt will get.
+    pub fn next_serial(&self) -> Serial {
+        self.forgotten + self.attempts.len() as Serial
+    }
+
+    /// Requests whose response has not ended.
+    pub fn open(&self) -> u32 {
+        self.open
+    }
+
+    /// Whether attempts are being forgotten before their time.
+    pub fn is_full(&self) -> bool {
+        self.attempts.len() >= CAPACITY
+    }
+
+    pub fn record(&mut self, at: Time, lane: u64, size: Usage, doubt: Option<f64>) -> Serial {
+        while self.is_full() || self.attempts.front().is_some_and(|oldest| at - oldest.at > MEMORY) {
+            self.attempts.pop_front();
+            self.forgotten += 1;
+        }
+        let (outcome, open) = (Outcome::Pending, self.open);
+        self.attempts.push_back(Attempt { at, lane, size, outcome, doubt, open, closing: 0 });
+        self.open += 1;
+        self.next_serial() - 1
+    }
+
+    pub fn accept(&mut self, serial: Serial) {
+        if let Some(attempt) = self.get_mut(serial) {
+            attempt.outcome = Outcome::Accepted;
+        }
+    }
+
+    /// Ends an attempt that turns out never to have held a slot.
+    pub fn refuse(&mut self, serial: Serial, outcome: Outcome) {
+        if let Some(attempt) = self.get_mut(serial) {
+            attempt.outcome = outcome;
+        }
+        let later = self.index(serial + 1);
+        self.attempts.range_mut(later..).for_each(|attempt| attempt.open = attempt.open.saturating_sub(1));
+        self.open = self.open.saturating_sub(1);
+    }
+
+    /// Ends an attempt that held a slot until `now`.
+    pub fn finish(&mut self, now: Time, serial: Serial) {
+        if let Some(attempt) = self.get_mut(serial).filter(|attempt| attempt.outcome == Outcome::Pending) {
+            attempt.outcome = Outcome::Unknown;
+        }
+        let later = self.index(serial + 1);
+        let racing = self.attempts.range_mut(later..).rev().take_while(|attempt| now - attempt.at <= JITTER);
+        racing.for_each(|attempt| attempt.closing += 1);
+        self.open = self.open.saturating_sub(1);
+    }
+
+    /// Puts a request's true size on every attempt that its lane has made from `since` up to `serial`.
+    pub fn resize(&mut self, lane: u64, since: Time, serial: Serial, size: Usage) {
+        let end = self.index(serial + 1);
+        let step = self.attempts.range_mut(..end).rev().take_while(|attempt| attempt.at >= since);
+        step.filter(|attempt| attempt.lane == lane).for_each(|attempt| attempt.size = size);
+    }
+
+    /// Gives a size to the attempts that were sent with nothing to go on.
+    pub fn fill_in_sizes(&mut self, size: Usage) {
+        self.attempts.iter_mut().filter(|attempt| attempt.size.total() == 0.0).for_each(|attempt| attempt.size = size);
+    }
+
+    /// Strikes out a lane's rejections from `since` on: they say nothing about the route.
+    pub fn excuse(&mut self, lane: u64, since: Time) {
+        let step = self.attempts.iter_mut().rev().take_while(|attempt| attempt.at >= since);
+        step.filter(|attempt| attempt.lane == lane && !attempt.outcome.takes_room())
+            .for_each(|attempt| attempt.outcome = Outcome::Void);
+    }
+
+    /// The index of `serial`, or of the nearest end if it is out of range.
+    fn index(&self, serial: Serial) -> usize {
+        serial.saturating_sub(self.forgotten).min(self.attempts.len() as Serial) as usize
+    }
+
+    fn get_mut(&mut self, serial: Serial) -> Option<&mut Attempt> {
+        let index = usize::try_from(serial.checked_sub(self.forgotten)?).ok()?;
+        self.attempts.get_mut(index)
+    }
+}

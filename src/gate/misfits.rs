@@ -1,0 +1,83 @@
+//! Spots a request that fails while the others get through, so that it stops holding them up.
+
+use std::collections::BTreeMap;
+
+use super::api::Ticket;
+use super::ledger::{Ledger, Outcome};
+use crate::time::{MINUTE, Millis, SECOND, Time};
+
+/// How often others must have been accepted between a request's rejections before it is blamed.
+const TIMES_PASSED: u32 = 2;
+/// It is blamed once its run of misses would be this unlikely at the others' rate of rejection.
+const BAD_LUCK: f64 = 0.003;
+/// How many of the latest attempts give that rate.
+const SAMPLE: usize = 100;
+/// A misfit's first pause, which doubles with each further miss.
+const FIRST_PAUSE: Millis = 2 * SECOND;
+const LONGEST_PAUSE: Millis = 4 * MINUTE;
+
+/// A lane whose latest attempt was rejected.
+#[derive(Clone, Copy, Debug)]
+struct Missing {
+    /// The route's count of accepted requests at that rejection.
+    accepts: u64,
+    passed: u32,
+    /// Zero until it is blamed.
+    pause: Millis,
+    resumes_at: Time,
+}
+
+/// The lanes that are missing, and which of them are to blame for it.
+#[derive(Debug, Default)]
+pub struct Misfits {
+    missing: BTreeMap<u64, Missing>,
+    accepts: u64,
+}
+
+impl Misfits {
+    /// When a misfit may try again; `None` for any other lane.
+    pub fn resumes_at(&self, lane: u64) -> Option<Time> {
+        self.missing.get(&lane).filter(|missing| missing.pause > 0).map(|missing| missing.resumes_at)
+    }
+
+    pub fn accepted(&mut self, lane: u64) {
+        self.accepts += 1;
+        self.forget(lane);
+    }
+
+    /// Notes a rejection, and tells whether the request is to blame.
+    pub fn rejected(&mut self, now: Time, ticket: &Ticket, stated_wait: Millis, ledger: &Ledger) -> bool {
+        let first = Missing { accepts: self.accepts, passed: 0, pause: 0, resumes_at: now };
+        let missing = self.missing.entry(ticket.lane).or_insert(first);
+        if ticket.misses == 0 {
+            *missing = first;
+        }
+        missing.passed += u32::from(missing.accepts < self.accepts);
+        missing.accepts = self.accepts;
+        let blamed = missing.pause > 0 || (missing.passed >= TIMES_PASSED && chance_of_run(ticket, ledger) < BAD_LUCK);
+        if blamed {
+            missing.pause = (2 * missing.pause).clamp(FIRST_PAUSE, LONGEST_PAUSE);
+            missing.resumes_at = now + missing.pause.max(stated_wait);
+        }
+        blamed
+    }
+
+    pub fn forget(&mut self, lane: u64) {
+        self.missing.remove(&lane);
+    }
+}
+
+/// The chance of the ticket's rejections, this one included, if it fared like the other lanes.
+fn chance_of_run(ticket: &Ticket, ledger: &Ledger) -> f64 {
+    let (mut rejected, mut answered) = (1.0, 3.0);
+    for attempt in ledger.attempts().iter().rev().take(SAMPLE).filter(|attempt| attempt.lane != ticket.lane) {
+        match attempt.outcome {
+            Outcome::Accepted => answered += 1.0,
+            Outcome::Rejected { .. } => (rejected, answered) = (rejected + 1.0, answered + 1.0),
+            _ => {}
+        }
+    }
+    // Each miss makes a high rate more credible, so the chance falls more slowly than a power would.
+    let misses = (0..=ticket.misses.min(SAMPLE as u32)).map(f64::from);
+    misses.map(|earlier| (rejected + earlier) / (answered + earlier)).product()
+}

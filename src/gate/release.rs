@@ -1,0 +1,103 @@
+//! Decides when the ticket at the head of the queue goes.
+
+use super::Gate;
+use super::api::{Poll, Ticket, TicketId};
+use super::closure::LONGEST_GAP;
+use super::demand::Demand;
+use super::learner::Verdict;
+use crate::time::{MINUTE, Millis, SECOND, Time};
+
+/// The most tickets that one poll releases while a limit is being followed, which bounds the cost of the call.
+const BATCH: usize = 16;
+/// A background request needs room for this many like it, unless the agents have gone quiet.
+const SPARE_ROOM: u32 = 4;
+/// The agents have gone quiet when none has had a request open for this long.
+const QUIET_SPELL: Millis = MINUTE;
+/// How long a request is taken to stay open, for a countdown that depends on a free slot.
+const SLOT_GUESS: Millis = 5 * SECOND;
+
+impl Gate {
+    /// Releases what may go now. `wake_at` is `None` with tickets still queued only if a request is open.
+    pub fn poll(&mut self, now: Time) -> Poll {
+        self.doze(now);
+        self.queue.advance(now);
+        let mut wake_at = earliest(self.study(now), self.queue.next_arrival());
+        let mut released = Vec::new();
+        while let Some(ticket) = self.queue.head(self.ledger.attempts().back().map(|attempt| attempt.lane)) {
+            let verdict = match released.len() {
+                BATCH.. if self.learner.is_some() => Verdict::Hold(Some(now + 1)),
+                _ if ticket.background => self.judge_background(now, &ticket),
+                _ => self.judge(now, &ticket),
+            };
+            match verdict {
+                Verdict::Send { doubt } => self.send(now, ticket.id, doubt),
+                Verdict::Hold(until) => {
+                    wake_at = earliest(wake_at, until);
+                    break;
+                }
+            }
+            released.push(ticket.id);
+        }
+        Poll { released, wake_at: wake_at.filter(|&at| at > now) }
+    }
+
+    /// When a queued ticket will probably be released. It changes no decision.
+    pub fn estimate(&mut self, now: Time, id: TicketId) -> Time {
+        let Some(ticket) = self.queue.get(id) else { return now };
+        let ahead = self.queue.ahead_of(&ticket);
+        let demand = self.demand(&ticket, ahead as f64 + 1.0);
+        let mut opens =
+            self.closure.until().max(ticket.not_before).max(self.limits.opens_at(now, &self.ledger, &demand));
+        if let Some(slots) = self.limits.concurrency.map(|slots| i64::from(slots.max(1))) {
+            let turns = (i64::from(self.ledger.open()) + ahead as i64) / slots;
+            opens = opens.max(now + turns * SLOT_GUESS);
+        }
+        if ahead == 0 && self.closure.owes_probe() {
+            return opens;
+        }
+        let learned =
+            self.learner.as_ref().map(|learner| learner.estimate(now, &self.ledger, &demand, self.queue.ready()));
+        opens.max(self.reported.opens_at(now, &self.ledger, &demand)).max(learned.unwrap_or(now))
+    }
+
+    fn judge(&mut self, now: Time, ticket: &Ticket) -> Verdict {
+        if !self.limits.has_slots(&self.ledger, 1) {
+            return Verdict::Hold(None);
+        }
+        let demand = self.demand(ticket, 1.0);
+        let owes_probe = self.closure.owes_probe();
+        let mut opens = self.closure.until().max(self.limits.opens_at(now, &self.ledger, &demand));
+        if !owes_probe {
+            opens = opens.max(self.reported.opens_at(now, &self.ledger, &demand));
+        }
+        match &mut self.learner {
+            _ if opens > now => Verdict::Hold(Some(opens)),
+            Some(learner) if owes_probe => Verdict::Send { doubt: Some(learner.doubt(now, &self.ledger, &demand)) },
+            Some(learner) => learner.judge(now, &self.ledger, &demand, self.queue.ready()),
+            None => Verdict::Send { doubt: None },
+        }
+    }
+
+    fn judge_background(&self, now: Time, ticket: &Ticket) -> Verdict {
+        let quiet_at = self.active_at.max(ticket.since) + QUIET_SPELL;
+        let count = if self.flights.is_empty() && now >= quiet_at { 1 } else { SPARE_ROOM };
+        let demand = self.demand(ticket, count.into());
+        let opens = (self.closure.until())
+            .max(self.limits.opens_at(now, &self.ledger, &demand))
+            .max(self.reported.opens_at(now, &self.ledger, &demand));
+        let in_doubt = self.learner.as_ref().is_some_and(|learner| !learner.has_room(now, &self.ledger, &demand));
+        if opens <= now && !in_doubt && self.limits.has_slots(&self.ledger, count) {
+            return Verdict::Send { doubt: Some(0.0) };
+        }
+        let later = [opens, quiet_at, now + LONGEST_GAP].into_iter().filter(|&at| at > now);
+        Verdict::Hold(later.min())
+    }
+
+    fn demand(&self, ticket: &Ticket, count: f64) -> Demand {
+        Demand { size: self.sizes.predict(ticket), count, may_drain: self.misfits.resumes_at(ticket.lane).is_none() }
+    }
+}
+
+fn earliest(a: Option<Time>, b: Option<Time>) -> Option<Time> {
+    a.into_iter().chain(b).min()
+}

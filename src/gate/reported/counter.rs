@@ -1,0 +1,235 @@
+//! Follows one `remaining` header: what it last said, less what has been sent since, plus what has come back.
+
+use super::Response;
+use super::refill::{Errors, Refill};
+use crate::gate::api::{Learned, Usage};
+use crate::gate::closure::{LONGEST_GAP, PADDING};
+use crate::gate::demand::{Demand, sane};
+use crate::gate::ledger::{JITTER, Ledger, Outcome};
+use crate::signals::{Allowance, Unit};
+use crate::time::{MINUTE, Millis, SECOND, Time};
+
+/// Token estimates are rough, so a request waits for this much more room than it seems to need.
+const TOKEN_MARGIN: f64 = 1.03;
+/// The longest hold on the word of a counter that has never been seen to count.
+const LONGEST_UNPROVEN_HOLD: Millis = MINUTE + 5 * SECOND;
+/// After a rejection that the counter did not foresee, this many requests wait for each other's readings.
+const WARY_FOR: u32 = 8;
+/// The longest wait for such a reading.
+const READING_TIMEOUT: Millis = 2 * SECOND;
+
+/// What one response said of a counter.
+#[derive(Clone, Copy, Debug)]
+pub struct Reading {
+    pub sent: Time,
+    pub heard: Time,
+    pub limit: Option<f64>,
+    pub remaining: f64,
+    pub resets_in: Option<Millis>,
+}
+
+impl Reading {
+    /// `None` if the allowance has no count, or one that cannot be true.
+    pub fn new(Response { sent, heard, .. }: Response, allowance: &Allowance) -> Option<Reading> {
+        let remaining = allowance.remaining.filter(|&remaining| remaining >= 0.0).map(sane)?;
+        let limit = allowance.limit.map(sane);
+        let resets_in = allowance.resets_in.filter(|&wait| wait >= 0);
+        let makes_sense = allowance.unit != Unit::Concurrency && limit.is_none_or(|limit| limit >= remaining.max(1.0));
+        makes_sense.then_some(Reading { sent, heard, limit, remaining, resets_in })
+    }
+}
+
+/// How far a counter has earned belief.
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Credit {
+    Unproven,
+    /// It has changed with use, or a rejection bore it out.
+    Proven,
+    /// It reads empty while requests go through.
+    Stuck,
+}
+
+/// One limit that the provider counts down for us.
+#[derive(Debug)]
+pub struct Counter {
+    unit: Unit,
+    window: Option<Millis>,
+    latest: Reading,
+    limit: f64,
+    /// The longest reset seen, which is the window's length or close to it.
+    span: Millis,
+    /// The most seen used, and the time to refill it: the reading that rounding distorts least.
+    deepest: (f64, Millis),
+    errors: Errors,
+    credit: Credit,
+    cache_is_free: bool,
+    wary_for: u32,
+}
+
+impl Counter {
+    pub fn new(allowance: &Allowance, reading: Reading, size: Usage) -> Counter {
+        let mut counter = Counter {
+            unit: allowance.unit,
+            window: allowance.window,
+            latest: reading,
+            limit: 0.0,
+            span: 0,
+            deepest: (0.0, 0),
+            errors: Errors::default(),
+            credit: Credit::Unproven,
+            cache_is_free: false,
+            wary_for: 0,
+        };
+        counter.measure(&reading, size);
+        counter
+    }
+
+    pub fn unit(&self) -> Unit {
+        self.unit
+    }
+
+    /// When the request behind the latest reading was sent.
+    pub fn sent(&self) -> Time {
+        self.latest.sent
+    }
+
+    pub fn follows(&self, allowance: &Allowance) -> bool {
+        (allowance.unit, allowance.window) == (self.unit, self.window) && allowance.remaining.is_some()
+    }
+
+    /// Whether the latest reading leaves too little for a request of this size.
+    pub fn lacks(&self, size: Usage) -> bool {
+        self.latest.remaining < self.padded_cost(size).max(1.0)
+    }
+
+    pub fn accepted(&mut self, reading: Reading, size: Usage) {
+        if reading.remaining != self.latest.remaining {
+            self.credit = Credit::Proven;
+        } else if self.credit == Credit::Unproven && self.lacks(size) && reading.sent >= self.latest.heard {
+            self.credit = Credit::Stuck;
+        }
+        self.wary_for = self.wary_for.saturating_sub(1);
+        self.measure(&reading, size);
+        if self.is_news(&reading) {
+            self.errors.compare(&self.latest, &reading, self.limit);
+            self.latest = reading;
+        }
+    }
+
+    /// Takes in a rejection's reading, and tells whether it accounts for the rejection.
+    pub fn rejected(&mut self, reading: Reading, size: Usage) -> bool {
+        let spent = reading.remaining < self.padded_cost(size).max(1.0);
+        if spent {
+            (self.credit, self.wary_for) = (Credit::Proven, WARY_FOR);
+            if self.is_news(&reading) {
+                self.latest = reading;
+            }
+        }
+        spent
+    }
+
+    pub fn opens_at(&self, now: Time, ledger: &Ledger, demand: &Demand) -> Time {
+        let Reading { sent, heard, remaining, .. } = self.latest;
+        let unread = ledger.after(sent - JITTER - 1).filter(|attempt| attempt.outcome == Outcome::Pending);
+        let in_flight: f64 = unread.clone().map(|attempt| self.cost(attempt.size)).sum();
+        let (room, later) = demand.split(self.padded_cost(demand.size), self.limit);
+        let shortfall = room + in_flight - remaining;
+        if shortfall <= 0.0 && later == 0.0 || self.credit == Credit::Stuck {
+            return now;
+        }
+        let mut opens = self.refilled_at(shortfall, ledger);
+        if let Some(newest) = unread.last() {
+            // Nothing comes back beyond the limit, however long ago the reading was.
+            let overdraft = room + in_flight - self.limit;
+            if overdraft > 0.0 {
+                opens = opens.max(newest.at + self.time_to_refill(overdraft));
+            } else if self.wary_for > 0 {
+                opens = opens.max(newest.at + READING_TIMEOUT);
+            }
+        }
+        let longest = if self.credit == Credit::Proven { LONGEST_GAP } else { LONGEST_UNPROVEN_HOLD };
+        let last_news = ledger.attempts().back().map_or(heard, |attempt| attempt.at.max(heard));
+        opens.min(last_news + longest).max(now) + self.time_to_refill(later)
+    }
+
+    pub fn describe(&self) -> Option<Learned> {
+        let Counter { unit, limit, .. } = *self;
+        (self.credit == Credit::Proven).then(|| match self.errors.best() {
+            Refill::Steady => Learned::Rate { unit, per_minute: MINUTE as f64 / self.millis_per_unit().max(1e-6) },
+            _ => Learned::Window { unit, limit, window: self.span() },
+        })
+    }
+
+    /// When `amount` will have come back since the latest reading.
+    fn refilled_at(&self, amount: f64, ledger: &Ledger) -> Time {
+        let Reading { sent, heard, resets_in, .. } = self.latest;
+        let full_at = heard + resets_in.unwrap_or(self.span());
+        let refill = if resets_in.is_some() { self.errors.best() } else { Refill::Sliding };
+        match refill {
+            _ if amount <= 0.0 => heard,
+            Refill::AtReset => full_at + PADDING,
+            Refill::Steady => heard + self.time_to_refill(amount) + PADDING,
+            Refill::Sliding => {
+                let counted = ledger.after(sent - self.span()).filter(|attempt| attempt.outcome.takes_room());
+                let ours: f64 = counted.map(|attempt| self.cost(attempt.size)).sum();
+                let last_to_go = ledger.sheds_to(ours - amount, sent - self.span(), |size| self.cost(size));
+                let expiry = last_to_go.filter(|_| ours >= amount).map(|sent| sent + self.span() + JITTER);
+                expiry.map_or(full_at, |expiry| expiry.min(full_at)) + PADDING
+            }
+        }
+    }
+
+    fn time_to_refill(&self, amount: f64) -> Millis {
+        let pace = match self.errors.best() {
+            Refill::Steady => self.millis_per_unit(),
+            _ => self.span() as f64 / self.limit.max(1.0),
+        };
+        (amount * pace).ceil() as Millis
+    }
+
+    fn millis_per_unit(&self) -> f64 {
+        let (used, refill) = self.deepest;
+        refill as f64 / used.max(1.0)
+    }
+
+    fn span(&self) -> Millis {
+        self.window.unwrap_or(if self.latest.resets_in.is_some() { self.span } else { MINUTE })
+    }
+
+    /// Of two requests sent together, the one that found less left arrived last.
+    fn is_news(&self, reading: &Reading) -> bool {
+        let later_by = reading.sent - self.latest.sent;
+        later_by > JITTER || (later_by >= -JITTER && reading.remaining <= self.latest.remaining)
+    }
+
+    /// Learns the limit's size, pace and way of counting from the reading of an accepted request.
+    fn measure(&mut self, reading: &Reading, size: Usage) {
+        let limit = reading.limit.unwrap_or(self.limit.max(reading.remaining + self.cost(size)));
+        if limit != self.limit {
+            (self.limit, self.deepest) = (limit, (0.0, 0));
+        }
+        let used = limit - reading.remaining;
+        if let Some(resets_in) = reading.resets_in {
+            self.span = self.span.max(resets_in);
+            if used >= self.deepest.0 {
+                self.deepest = (used, resets_in);
+            }
+        }
+        // Had the cached tokens been charged, at least about that much would be in use.
+        self.cache_is_free |= size.cached > 2.0 * used;
+    }
+
+    fn cost(&self, size: Usage) -> f64 {
+        let cached = if self.cache_is_free { 0.0 } else { size.cached };
+        match self.unit {
+            Unit::Requests | Unit::Concurrency => 1.0,
+            Unit::Tokens => size.fresh() + cached,
+            Unit::InputTokens => size.input + cached,
+            Unit::OutputTokens => size.output,
+        }
+    }
+
+    fn padded_cost(&self, size: Usage) -> f64 {
+        if self.unit == Unit::Requests { 1.0 } else { TOKEN_MARGIN * self.cost(size) }
+    }
+}

@@ -1,0 +1,149 @@
+//! A host process that runs the real engine, and plays the part of the plugin's JavaScript.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::time::{Duration, Instant};
+
+use rideout::config::Config;
+use rideout::engine::Engine;
+use rideout::protocol::{
+    Action, AgentRef, Ending, Event, Failure, HttpResponse, Id, Purpose, Reasoning, Route, StepRef, TokenUsage,
+};
+use rideout::time::{Millis, Time};
+
+use super::client::{Agent, Client, News, Orders};
+
+/// The wall-clock time at which every run starts.
+const START: Time = Time(1_800_000_000_000);
+/// Differs from the engine's own guess, as a real tokenizer would.
+const CHARS_PER_TOKEN: f64 = 4.0;
+const TOO_MANY_REQUESTS: u16 = 429;
+
+/// Hears how long each call into the engine took.
+pub type Stopwatch<'a> = &'a dyn Fn(Duration);
+
+#[derive(Default)]
+struct Task {
+    step: u64,
+    tokens: f64,
+    request: Id,
+    failure: Failure,
+}
+
+pub(super) struct Plugin<'a> {
+    engine: Engine,
+    stopwatch: Option<Stopwatch<'a>>,
+    tasks: BTreeMap<Agent, Task>,
+    /// Who asked each open question.
+    askers: BTreeMap<Id, Agent>,
+    last_id: Id,
+    measures: bool,
+}
+
+impl<'a> Plugin<'a> {
+    pub fn new(config: Config, seed: u64, stopwatch: Option<Stopwatch<'a>>) -> Plugin<'a> {
+        let measures = config.limits.values().any(|limits| limits.tpm.is_some());
+        let engine = Engine::new(config, "simulation", seed);
+        Plugin { engine, stopwatch, tasks: BTreeMap::new(), askers: BTreeMap::new(), last_id: 0, measures }
+    }
+
+    fn report(&mut self, agent: Agent, news: News) -> Event {
+        let task = self.tasks.entry(agent).or_default();
+        let id = task.request;
+        match news {
+            News::Ready { tokens } => {
+                (task.step, task.tokens) = (task.step + 1, tokens);
+                self.request(agent)
+            }
+            News::Accepted(headers) => Event::Accepted { id, headers },
+            News::Answered { tokens } => {
+                let usage = Some(TokenUsage { input_tokens: tokens, ..TokenUsage::default() });
+                Event::Ended { id, ending: Ending::CalledTools, usage }
+            }
+            News::Rejected(failure, headers) => {
+                task.failure = failure.clone();
+                self.askers.insert(id, agent);
+                let response =
+                    (!headers.is_empty()).then_some(HttpResponse { status: TOO_MANY_REQUESTS, headers, body: None });
+                Event::Failed { id, failure, response, reasoning: Reasoning::default(), user_text: String::new() }
+            }
+            News::Done => {
+                self.tasks.remove(&agent);
+                Event::Gone { agent: agent_ref(agent).id }
+            }
+        }
+    }
+
+    /// Carries out an action, which may lead to another event.
+    fn obey(&mut self, action: Action, orders: &mut Orders) -> Option<Event> {
+        match action {
+            Action::Send { id, .. } => orders.send.extend(self.askers.remove(&id)),
+            Action::Report { id, corrected } => {
+                let agent = self.askers.remove(&id)?;
+                if let Some(corrected) = corrected {
+                    self.tasks.get_mut(&agent)?.failure = corrected;
+                }
+                return self.recover(agent, false);
+            }
+            Action::AskOthers { id } => return self.askers.remove(&id).and_then(|agent| self.recover(agent, true)),
+            Action::Retry { id } => return self.askers.remove(&id).map(|agent| self.request(agent)),
+            Action::GiveUp { id } | Action::Pass { id } => _ = self.askers.remove(&id),
+            Action::MeasureRequests => self.measures = true,
+            _ => {}
+        }
+        None
+    }
+
+    fn ask(&mut self, agent: Agent) -> Id {
+        self.last_id += 1;
+        self.askers.insert(self.last_id, agent);
+        self.last_id
+    }
+
+    fn request(&mut self, agent: Agent) -> Event {
+        let id = self.ask(agent);
+        let task = self.tasks.entry(agent).or_default();
+        task.request = id;
+        let chars = self.measures.then_some(task.tokens * CHARS_PER_TOKEN);
+        Event::Request { id, agent: Some(agent_ref(agent)), route: route(), purpose: Purpose::Step, chars }
+    }
+
+    fn recover(&mut self, agent: Agent, others_asked: bool) -> Option<Event> {
+        let id = self.ask(agent);
+        let task = self.tasks.get(&agent)?;
+        let (step, failure) = (Some(StepRef { turn: 1, step: task.step }), task.failure.clone());
+        Some(Event::Recover {
+            id,
+            agent: agent_ref(agent),
+            route: route(),
+            step,
+            failure,
+            others_asked,
+            host_insists: false,
+        })
+    }
+}
+
+impl Client for Plugin<'_> {
+    fn handle(&mut self, now: Millis, news: Option<(Agent, News)>) -> Orders {
+        let mut orders = Orders::default();
+        let mut events = VecDeque::from([news.map_or(Event::Tick, |(agent, news)| self.report(agent, news))]);
+        while let Some(event) = events.pop_front() {
+            let started = self.stopwatch.map(|stopwatch| (stopwatch, Instant::now()));
+            let reply = self.engine.handle(START + now, event);
+            if let Some((stopwatch, started)) = started {
+                stopwatch(started.elapsed());
+            }
+            orders.wake_at = reply.wake_at.map(|at| at - START);
+            events.extend(reply.actions.into_iter().filter_map(|action| self.obey(action, &mut orders)));
+        }
+        orders
+    }
+}
+
+fn agent_ref(agent: Agent) -> AgentRef {
+    AgentRef { id: format!("agent-{agent}"), ancestors: Vec::new() }
+}
+
+fn route() -> Route {
+    Route { provider: "mock".into(), model: "mock".into() }
+}

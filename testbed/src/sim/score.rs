@@ -1,0 +1,45 @@
+//! Marks a policy against the all-knowing scheduler.
+
+use super::{Policy, Scenario, Simulation};
+
+/// How a policy did.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Score {
+    /// The share of tasks finished.
+    pub finished: f64,
+    /// How much longer the last task took than under the all-knowing scheduler, as a share. `None` unless all finished.
+    pub lost: Option<f64>,
+    /// Rejections per 100 steps.
+    pub rejected: f64,
+}
+
+impl Score {
+    /// The mean over runs with seeds from 1 to `seeds`.
+    pub fn of(scenario: &Scenario, policy: Policy, seeds: u64) -> Score {
+        let run = |seed| {
+            let ideal = Simulation::new(scenario, Policy::AllKnowing, seed).play();
+            let outcome = Simulation::new(scenario, policy, seed).play();
+            let lost = (outcome.took as f64 / ideal.took.max(1) as f64 - 1.0).max(0.0);
+            Score {
+                finished: outcome.finished as f64 / scenario.agents as f64,
+                lost: (outcome.finished == scenario.agents).then_some(lost),
+                rejected: 100.0 * outcome.rejected as f64 / (scenario.agents * scenario.steps) as f64,
+            }
+        };
+        let mean = Score::mean(&(1..=seeds).map(run).collect::<Vec<_>>());
+        Score { lost: mean.lost.filter(|_| mean.finished == 1.0), ..mean }
+    }
+
+    /// The mean of several. Time lost is averaged over those that have it.
+    pub fn mean(scores: &[Score]) -> Score {
+        let mean = |figure: fn(&Score) -> Option<f64>| {
+            let figures: Vec<f64> = scores.iter().filter_map(figure).collect();
+            (!figures.is_empty()).then(|| figures.iter().sum::<f64>() / figures.len() as f64)
+        };
+        Score {
+            finished: mean(|score| Some(score.finished)).unwrap_or(0.0),
+            lost: mean(|score| score.lost),
+            rejected: mean(|score| Some(score.rejected)).unwrap_or(0.0),
+        }
+    }
+}
