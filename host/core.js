@@ -29,6 +29,8 @@ export class Core {
   measuring = false
   /** @type {(agent: string) => void} */
   onEndTurn = () => {}
+  /** @type {() => () => void} Starts listeners that are only needed while something waits, and returns their stop. */
+  whileWaiting = () => () => {}
 
   #log
   #rows
@@ -38,6 +40,8 @@ export class Core {
   /** @type {Map<number, OpenQuestion>} */
   #open = new Map()
   #lastId = 0
+  /** @type {(() => void) | undefined} */
+  #stopWaitListeners
   /** @type {NodeJS.Timeout | undefined} */
   #timer
   /** @type {Set<string>} */
@@ -101,12 +105,18 @@ export class Core {
         this.#open.delete(event.id)
         signal?.removeEventListener('abort', withdraw)
         resolve(answer)
+        if (this.#open.size > 0) return
+        this.#stopWaitListeners?.()
+        this.#stopWaitListeners = undefined
       }
     })
     this.#open.set(event.id, question)
     this.tell(event)
     if (signal?.aborted) withdraw()
-    else if (this.#open.has(event.id)) signal?.addEventListener('abort', withdraw)
+    if (this.#open.has(event.id)) {
+      signal?.addEventListener('abort', withdraw)
+      this.#stopWaitListeners ??= this.guard('listening during a wait', this.whileWaiting)
+    }
     return { first: question.first, final }
   }
 

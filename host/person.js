@@ -31,7 +31,8 @@ export function listenToPeople(ctx, core, agents) {
   ctx.on('agent/inbox/inserted', ({ agent, message }) => core.guard(SEAM, () => {
     if (isFromUser(message) && agents.isRoot(agent)) core.tell({ type: 'human', agent: agent.id, text: sampleOf(message) })
   }))
-  ctx.on('session/event', (session, { type, data }) => {
+  // Every streamed chunk is a session event, so a standing listener would tax requests that never wait.
+  core.whileWaiting = () => ctx.on('session/event', (session, { type, data }) => {
     // Ending the turn appends to the session, which the host forbids until this event has been delivered.
     if (type === 'model/selection') queueMicrotask(() => core.guard(SEAM, () => picked(session.id, data)))
   })
