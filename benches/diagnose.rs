@@ -23,8 +23,14 @@ const HEADERS: &[(&str, &str)] = &[
     ("x-ratelimit-reset-requests", "120ms"),
     ("x-ratelimit-reset-tokens", "57.6s"),
 ];
-const COMPLAINT: &str = r#"429 {"error":{"code":429,"status":"RESOURCE_EXHAUSTED","message":"Quota exceeded on tokens per minute: Limit 30000, Used 28800, Requested 4000. Please retry in 5.6s.","details":["#;
-const DETAIL: &str = r#"{"quotaId":"InputTokensPerModelPerMinute","help":"https://example.test/docs/limits","raw":"{\"message\":\"The upstream provider refused this request. 请求过于频繁\",\"id\":\"a1b2c3d4e5f6a7b8\"}"},"#;
+const COMPLAINT: &str = concat!(
+    r#"429 {"error":{"code":429,"status":"RESOURCE_EXHAUSTED","message":"Quota exceeded on tokens per minute: "#,
+    r#"Limit 30000, Used 28800, Requested 4000. Please retry in 5.6s.","details":["#,
+);
+const DETAIL: &str = concat!(
+    r#"{"quotaId":"InputTokensPerModelPerMinute","help":"https://example.test/docs/limits","raw":"#,
+    r#""{\"message\":\"The upstream provider refused this request. 请求过于频繁\",\"id\":\"a1b2c3d4e5f6a7b8\"}"},"#,
+);
 
 fn main() {
     let headers: Headers = HEADERS.iter().map(|&(name, value)| (name.into(), value.into())).collect();

@@ -18,7 +18,10 @@ const UNPRINTABLE: &[&str] = &[
 const LABELLED: &[&str] = &[
     r#"(?i-u:((?:authorization|cookie)[\\"']* ?[:=] ?[\\"']*))([^"'\\\n]+)"#,
     r"(?i-u:(\bbearer +))([A-Za-z0-9._~+/=*-]{8,})",
-    r#"(?i-u:((?:key|token|secret|password|credential|signature|\bsig)(?: provided| is)?[\\"']*(?: ?[:=])? ?[\\"'`<\[(]*))([A-Za-z0-9._~+/=%*-]{8,})"#,
+    concat!(
+        r"(?i-u:((?:(?:api[-_])?key|token|secret|password|credential|signature|\bsig)(?: provided| is)?",
+        r#"[\\"']*(?: ?[:=])? ?[\\"'`<\[(]*))([A-Za-z0-9._~+/=%*-]{8,})"#,
+    ),
     r#"((?:密钥|秘钥|令牌)[ :：]*)([A-Za-z0-9._~+/=*-]{8,})"#,
     r"(://[^/ :@\n]*:)([^/ @\n]+@)",
 ];
@@ -26,9 +29,9 @@ const LABELLED: &[&str] = &[
 /// How vendors begin their keys.
 #[rustfmt::skip]
 const KEY_PREFIXES: &[&str] = &[
-    "sk-", "sk_", "ak-", "pk-", "rk-", "tp-", "ms-", "cr_", "gsk_", "csk-", "xai-", "hf_", "fw_", "r8_", "tgp_", "cpk_",
-    "pplx-", "nvapi-", "ghp_", "gho_", "ghu_", "ghs_", "github_pat_", "bce-v3", "AIza", "AKIA", "ASIA", "ABSK", "ya29.",
-    "eyJ",
+    "sk-", "sk_", "ak-", "cak-", "ark-", "pk-", "rk-", "tp-", "ms-", "cr_", "gsk_", "csk-", "xai-", "hf_", "fw_", "r8_",
+    "tgp_", "cpk_", "pplx-", "nvapi-", "ghp_", "gho_", "ghu_", "ghs_", "github_pat_", "bce-v3", "AIza", "AKIA", "ASIA",
+    "ABSK", "ya29.", "eyJ",
 ];
 /// Support asks for these, and they open nothing.
 const PUBLIC_PREFIXES: &[&str] = &["req_", "msg_", "chatcmpl-", "org-", "org_", "proj_"];
@@ -55,9 +58,9 @@ pub fn redact(text: &str) -> String {
     // First, so that an invisible character cannot split a key.
     let mut text = patterns.unprintable.replace_all(text, "").into_owned();
     for labelled in &patterns.labelled {
-        text = mask(labelled, &text, |value| !is_prose(value));
+        text = mask(labelled, &text, |label, value| is_assignment(label) || !is_prose(value));
     }
-    mask(&patterns.token, &text, is_key)
+    mask(&patterns.token, &text, |_, token| is_key(token))
 }
 
 /// `text` redacted, on one line, and clipped to `max_chars`.
@@ -69,18 +72,23 @@ pub fn excerpt(text: &str, max_chars: usize) -> String {
     line.chars().take(max_chars.saturating_sub(1)).chain(['…']).take(max_chars).collect()
 }
 
-fn mask(pattern: &Regex, text: &str, is_secret: impl Fn(&str) -> bool) -> String {
+fn mask(pattern: &Regex, text: &str, is_secret: impl Fn(&str, &str) -> bool) -> String {
     let replacement = |found: &Captures| {
         let group = |index| found.get(index).map_or("", |group| group.as_str());
         let label = group(1);
         // Without a separator the label is only the start of a word, such as "tokens".
         let is_set_apart = !label.ends_with(|c: char| c.is_ascii_alphabetic()) || label.starts_with('\\');
-        if !is_set_apart || !is_secret(group(2)) {
+        if !is_set_apart || !is_secret(label, group(2)) {
             return group(0).to_owned();
         }
         [label, MASK, if group(2).ends_with('@') { "@" } else { "" }].concat()
     };
     pattern.replace_all(text, replacement).into_owned()
+}
+
+/// Whether a label is a header, a field or a parameter, and not part of a sentence.
+fn is_assignment(label: &str) -> bool {
+    label.contains('=') || (label.contains(':') && label.contains(['"', '\'', '-', '_', '/']))
 }
 
 /// Whether what follows a word like "token" is just the next word, or a count.
@@ -115,6 +123,7 @@ mod tests {
             (r"line\nsk-abcd1234efgh", r"line\n[redacted]"),
             ("got 0123456789abcdef0123456789abcdef.AbCdEfGh here", "got [redacted] here"),
             ("Authorization: Basic dXNlcjpwYXNz\nnext", "Authorization: [redacted]\nnext"),
+            ("x-api-key: opensesame", "x-api-key: [redacted]"),
             ("sent Bearer abc.def-123", "sent Bearer [redacted]"),
             (r#"{\"x-api-key\":\"my-own-key\"}"#, r#"{\"x-api-key\":\"[redacted]\"}"#),
             ("API key provided: 11111111-2222-3333-4444-555555555555", "API key provided: [redacted]"),

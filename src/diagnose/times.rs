@@ -18,8 +18,19 @@ const UNITS: &[(Millis, &[&str])] = &[
 ];
 
 /// Layouts, each before any that is a prefix of it. A space matches any number of spaces, or none.
-const DATES: &[&str] =
-    &["%Y-%m-%d", "%Y/%m/%d", "%Y 年 %m 月 %d 日", "%a, %d %b %Y", "%B %d, %Y", "%b %d, %Y", "%m/%d/%Y"];
+const DATES: &[&str] = &[
+    "%Y-%m-%d",
+    "%Y/%m/%d",
+    "%Y 年 %m 月 %d 日",
+    "%a, %d %b %Y",
+    "%B %d, %Y",
+    "%b %d, %Y",
+    "%b %dst, %Y",
+    "%b %dnd, %Y",
+    "%b %drd, %Y",
+    "%b %dth, %Y",
+    "%m/%d/%Y",
+];
 const DATES_WITHOUT_YEAR: &[&str] = &["%m-%d", "%m 月 %d 日", "%B %d", "%b %d"];
 const CLOCKS: &[&str] = &["%I:%M:%S %p", "%I:%M %p", "%H:%M:%S%.f", "%H:%M", "%I %p"];
 
@@ -67,11 +78,7 @@ pub fn field(name: &str, value: &str, now: Time) -> Option<Delay> {
     if rest.starts_with(['-', '/', ':', '年']) {
         return moment(value, now);
     }
-    duration(value).or_else(|| {
-        if count >= EPOCH_SECONDS_FROM {
-            let unit = if count >= EPOCH_MILLIS_FROM { 1 } else { SECOND };
-            return Some(Delay::until(Time(Delay::of(count, unit).ms), now));
-        }
+    duration(value).or_else(|| epoch(value, now)).or_else(|| {
         let unit = match name {
             _ if name.ends_with("ms") || name.contains("milli") => 1,
             _ if name.ends_with("minutes") => MINUTE,
@@ -101,7 +108,7 @@ pub fn countdown(text: &str) -> Option<Delay> {
 fn duration_part(text: &str) -> Option<(Delay, &str)> {
     let one = || ["one ", "a ", "an ", "一"].iter().find_map(|word| Some((1.0, text.strip_prefix(word)?)));
     let (count, rest) = number(text).or_else(one)?;
-    let rest = rest.trim_start();
+    let rest = rest.trim_start().trim_start_matches("more ");
     UNITS.iter().find_map(|&(unit, names)| {
         let after = names.iter().find_map(|name| strip_word(rest, name))?;
         Some((Delay::of(count, unit), after))
@@ -110,15 +117,28 @@ fn duration_part(text: &str) -> Option<(Delay, &str)> {
 
 /// The unsigned decimal number that `text` starts with, and the rest.
 pub fn number(text: &str) -> Option<(f64, &str)> {
-    let length = text.bytes().take_while(|byte| byte.is_ascii_digit() || *byte == b'.').count();
+    let mut length = 0;
+    while let [b'0'..=b'9' | b'.', ..] | [b',', b'0'..=b'9', b'0'..=b'9', b'0'..=b'9', ..] = text.as_bytes()[length..] {
+        length += 1;
+    }
     let digits = text[..length].trim_end_matches('.');
-    Some((digits.parse().ok().filter(|number: &f64| number.is_finite())?, &text[digits.len()..]))
+    let number = digits.replace(',', "").parse().ok().filter(|number: &f64| number.is_finite())?;
+    Some((number, &text[digits.len()..]))
 }
 
-/// A date, a time of day, or both, with or without a zone.
+fn epoch(text: &str, now: Time) -> Option<Delay> {
+    let (count, _) = number(text).filter(|&(count, _)| count >= EPOCH_SECONDS_FROM)?;
+    let unit = if count >= EPOCH_MILLIS_FROM { 1 } else { SECOND };
+    Some(Delay::until(Time(Delay::of(count, unit).ms), now))
+}
+
+/// An epoch time, a date, a time of day, or both, with or without a zone.
 pub fn moment(text: &str, now: Time) -> Option<Delay> {
     // Most leads are followed by no time at all, and trying every layout is slow.
     let text = Some(clip(text)).filter(|text| text.starts_with(|c: char| c.is_ascii_alphanumeric()))?;
+    if let Some(delay) = epoch(text, now) {
+        return Some(delay);
+    }
     let dated = layout(DATES, text).or_else(|| layout(DATES_WITHOUT_YEAR, text));
     let after_date = dated.as_ref().map_or(text, |(_, rest)| rest.trim_start_matches([' ', ',', 't']));
     let after_date = after_date.trim_start_matches("at ").replacen("midnight", "00:00", 1);

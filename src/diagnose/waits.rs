@@ -10,17 +10,17 @@ use crate::time::{Millis, SECOND, Time};
 
 /// Lower-case words that come just before a duration or a time, and say when the allowance returns.
 const RESET_LEADS: &[&str] = &[
-    r"(reset|refresh|renew|recover|restor|resum|replenish|refill|reopen|lift|unblock)[a-z]*( [a-z]+)?:? (in|after|at|on)",
+    r"(reset|refresh|renew|recover|restor|resum|replenish|refill|lift|unblock)[a-z]*( [a-z]+)?:? (in|after|at|on)",
     r"(available( again)?|regain access) (in|after|at|on)",
-    r"(resets?|reset time|reset date)( is|:)?",
-    r"until",
-    r"将在|将于|(重置|恢复|刷新)(时间|于)(为|是|：|:)?",
+    r"(reset time|reset date|resets?)( is|:)?",
+    r"until|limit reached\|",
+    r"将在|将于|预计[在于]?|(重置|恢复|刷新)(时间|于)(为|是|：|:)?",
 ];
 /// The same, for advice on when to try again.
 const RETRY_LEADS: &[&str] = &[
-    r"(again|retry|retrying|retried|back)( (your|the|this) request)?,? (in|after|at|on)",
+    r"(again|(re)?try(ing)?|retried|back)( (your|the|this) request| later)?,? (in|after|at|on)",
     r"(wait|waiting|cooldown|cooling down)( for|:)?",
-    r"retry-after",
+    r"retry(-after)?",
     r"请在|请于|请?等待|请",
 ];
 /// What may stand between those words and the figure.
@@ -29,7 +29,7 @@ const HEDGE: &str = r"[ :]*((about|approximately|approx\.|around|roughly|at leas
 const TRAILING: &str = r"([0-9][0-9.]* ?(天|个?小时|分钟?|毫?秒钟?|ms|[smh]) ?)+[之以]?后";
 /// How the names of fields that hold a wait begin.
 const FIELDS: &[&str] =
-    &[r"retry[_-]?(after|delay|in|at)", "reset", r"wait[_-]?(sec|ms)", r"cooldown[_-]?(sec|ms|until)"];
+    &[r"retry[_-]?(after|delay|in|at)", "reset", "available_?at", r"wait[_-]?(sec|ms)", r"cooldown[_-]?(sec|ms|until)"];
 /// The rest of such a name, up to its value.
 const FIELD_END: &str = r#"[a-z_-]*["']? ?[:=] ?["']?"#;
 
@@ -101,7 +101,7 @@ fn in_text(text: &str, now: Time) -> Vec<(Delay, bool)> {
                 Form::Trailing => Some((times::duration(found.as_str())?, rest.starts_with(['重', '恢', '刷']))),
                 Form::Field => {
                     let name = found.as_str().trim_end_matches(['"', '\'', ' ', ':', '=']);
-                    Some((times::field(name, rest, now)?, name.starts_with("reset")))
+                    Some((times::field(name, rest, now)?, !name.starts_with("retry") && !name.starts_with("wait")))
                 }
             }
         }));

@@ -26,8 +26,8 @@ fn the_evidence_quotes_the_table_and_not_the_provider() {
 
 #[test]
 fn any_jumble_of_fragments_at_any_time_gives_sane_figures() {
-    const FRAGMENTS: &str = "retry in |resets at |\"reset\":|limit |used |tpm |daily |9999999999999999999999|0|1.5|-|.|s|\
-        days|秒后|2027-01-04|9999-12-31 23:59|02-29|utc|+08|\\|\\u|\"|'| |\n|<title>|https://|é|code |429";
+    const FRAGMENTS: &str = "retry in |resets at |\"reset\":|limit |used |tpm |daily |9999999999999999999999|0|1.5|-|\
+        .|s|days|秒后|2027-01-04|9999-12-31 23:59|02-29|utc|+08|\\|\\u|\"|'| |\n|<title>|https://|é|code |429";
     let fragments: Vec<&str> = FRAGMENTS.split('|').collect();
     let mut random = Xoshiro256PlusPlus::seed_from_u64(1);
     for now in [Time(i64::MIN), Time(0), NOW, Time(i64::MAX)].into_iter().cycle().take(4000) {

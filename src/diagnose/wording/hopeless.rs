@@ -1,7 +1,7 @@
 //! Failures that waiting does not cure.
 
 use super::Cue::{BadKey, BadRequest, Billing, EmptyQuota, Overflow, Quota, TooLarge, TopUp, ZeroLimit};
-use super::{GONE, LINK, REACHED, Row, SHORT_PERIOD, row};
+use super::{ASIDE, GONE, LINK, REACHED, Row, SHORT_PERIOD, row};
 
 const MONEY: &str = "balance|credit|credits|fund|funds|wallet|budget|余额|餘額|积分|点数|资源包|代金券|预算";
 const MONEY_CAP: &str = "spend limit*|spending limit*|spend cap|spending cap|cost limit|credit limit|budget|\
@@ -10,7 +10,8 @@ const MONEY_CAP: &str = "spend limit*|spending limit*|spend cap|spending cap|cos
 const NOT_MONEY: &str = "retry budget|queue|thinking|max tokens|context|load balance|error budget|concurren*|并发";
 /// Advice on lifting a throttle names money too.
 const UPSELL: &str = "to increase|to unlock|for higher|to raise|解锁|提升|提高";
-const PLAN: &str = "subscription|plan|package|trial|membership|free period|promotion|套餐|订阅|试用|会员|资源包";
+const PLAN: &str =
+    "subscription|plan|package|trial|free tier|membership|free period|promotion|套餐|订阅|试用|会员|资源包";
 const KEY: &str = "api key|apikey|access token|auth token|bearer token|security token|authentication token|oauth token|\
     credential|credentials|令牌|密钥|秘钥";
 const ACCOUNT: &str = "account|organization|workspace|project|consumer|user|team|access|账户|账号|帐号|用户";
@@ -31,15 +32,19 @@ pub const ROWS: &[Row] = &[
     row(Billing, &[MONEY, GONE]).unless(&[LINK, SHORT_PERIOD, NOT_MONEY]),
     row(Billing, &[MONEY_CAP, REACHED]).unless(&[LINK, UPSELL, SHORT_PERIOD, NOT_MONEY]),
     row(Billing, &["no credits|no balance|no remaining credits|any credits|zero balance|positive balance|余额为 0"]),
-    row(Billing, &["arrear*|overdue|past due|unpaid invoice*|unpaid bill*|outstanding invoice*|payment failed|delinquent|欠费|逾期"]),
+    row(Billing, &["arrear*|overdue|past due|unpaid invoice*|unpaid bill*|outstanding invoice*|payment failed|\
+        delinquent|欠费|逾期"]),
     row(Billing, &[PLAN, "expired|has ended|lapsed|inactive|not active|no active|到期|过期|失效|未订阅"]),
-    row(Billing, &[PLAN, "not include*|not yet include|not available on|not available in|暂未开放|不包含|不支持"]),
+    row(Billing, &[PLAN, "not include*|not yet include|not available on|not available in|not allowed|not support*|\
+        暂未开放|不包含|不支持"]).unless(&[SHORT_PERIOD, NOT_MONEY]),
+    row(Billing, &["lifetime|total quota|total usage limit|总额度", REACHED]).unless(&[SHORT_PERIOD]),
+    row(Billing, &["billing issue|billing problem|payment issue|payment method required|payment method is required"]),
     row(Billing, &["requires a subscription|subscription required|requires a paid|only available to paid|需要订阅"]),
-    row(Billing, &["free allocated quota|free quota|trial quota|free tier of the model|plan quota|免费额度|试用额度", REACHED])
-        .unless(&[SHORT_PERIOD, "daily|per day|today|hour*|week*|今日|每日|当日|每天"]),
+    row(Billing, &["free allocated quota|free quota|trial quota|free tier of the model|plan quota|免费额度|\
+        试用额度", REACHED]).unless(&[SHORT_PERIOD, "daily|per day|today|hour*|week*|今日|每日|当日|每天"]),
     // OpenAI
     row(Billing, &["billing not active|billing hard limit|organization usage limit|usage not included"]),
-    row(Billing, &["deactivated workspace|account is not active|exceeded current quota error"]),
+    row(Billing, &["deactivated workspace|account is not active"]),
     // Anthropic
     row(Billing, &["billing error|out of extra usage|draw from your extra usage|draw from extra usage"]),
     row(Billing, &["extra usage|usage credits", "required"]),
@@ -57,15 +62,16 @@ pub const ROWS: &[Row] = &[
     row(Billing, &["code 1113|code 1309|code 1311|code 1313|code 1314|code 1315"]),
     row(Billing, &["fair usage|fair use|公平使用", "not comply|不符合"]),
     // one-api and new-api
-    row(Billing, &["insufficient user quota|pre consume token quota|token status exhausted|预扣费额度失败|用户额度不足"]),
+    row(Billing, &["insufficient user quota|pre consume token quota|token status exhausted"]),
+    row(Billing, &["预扣费额度失败|用户额度不足"]),
     // iFlytek
     row(Billing, &["not enough cv error"]),
 
-    row(BadKey, &[KEY, "invalid|incorrect|not valid|expired|revoked|disabled|leaked|无效|过期|不正确|已禁用|状态不可用"])
-        .unless(&[TEMPORARY, LINK, "database|数据库"]),
+    row(BadKey, &[KEY, "invalid|incorrect|not valid|expired|revoked|disabled|leaked|无效|过期|不正确|已禁用|\
+        状态不可用"]).unless(&[TEMPORARY, LINK, "database|数据库"]),
     row(BadKey, &["authentication fail*|authentication error|invalid authentication|鉴权失败|认证失败|身份验证失败"]),
-    row(BadKey, &[ACCOUNT, "suspended|banned|deactivated|been disabled|been locked|terminated due|封禁|锁定|已被禁用|冻结|停用"])
-        .unless(&[TEMPORARY, LINK]),
+    row(BadKey, &[ACCOUNT, "suspended|banned|deactivated|been disabled|been locked|terminated due|封禁|锁定|已被禁用|\
+        冻结|停用"]).unless(&[TEMPORARY, LINK]),
     row(BadKey, &["account", "inactive|does not exist|不存在|非活动|违规"]),
     row(BadKey, &["access terminated|app id no auth error"]),
 
@@ -73,15 +79,15 @@ pub const ROWS: &[Row] = &[
     row(Overflow, &["prompt is too long|prompt too long|input is too long|input too long|context too large|输入过长"]),
     row(Overflow, &["maximum prompt length|model token limit|range of input length|maximum number of tokens allowed"]),
 
-    row(EmptyQuota, &["insufficient quota|quota insufficient|plan and billing details|额度不足"]),
+    row(EmptyQuota, &["insufficient quota|quota insufficient|plan and billing details|current quota error|额度不足"]),
 
-    row(Quota, &[QUOTA, REACHED]).unless(&[LINK]),
-    row(Quota, &[QUOTA, GONE]).unless(&[LINK]),
-    row(Quota, &["no quota"]),
+    row(Quota, &[QUOTA, REACHED]).unless(&[ASIDE]),
+    row(Quota, &[QUOTA, GONE]).unless(&[ASIDE]),
+    row(Quota, &["no quota|no token quota|no remaining quota|no available quota"]),
 
     row(BadRequest, &["model|模型", "not found|does not exist|not supported|不存在"]),
     row(BadRequest, &["content filter|content policy|data inspection failed|sensitive words|敏感内容|敏感词"]),
 
-    row(TopUp, &["recharge|top up|add credits|add funds|purchase credits|purchase more|payment required|充值|续费"]),
-    row(TopUp, &["code 402|status 402|http 402"]),
+    row(TopUp, &["recharge|top up|add credits|add funds|purchase credits|purchase more|buy more|充值|续费"]),
+    row(TopUp, &["payment required|code 402|status 402|http 402"]),
 ];

@@ -84,6 +84,9 @@ const REACHED: &str = "exceed*|reach*|hit|crossed|exhaust*|used up|used all|out 
     已达|达到|超过|超出|超限|已超|触发|用尽|用完|耗尽|不足|已满";
 /// Nothing is left.
 const GONE: &str = "insufficient|not enough|not sufficient|have enough|exhausted|depleted|too low|out of|used up|\
-    used all|negative|不足|不够|用尽|用完|耗尽|用光|无可用|没有可用";
+    used all|run out|ran out|negative|小于 0|不足|不够|用尽|用完|耗尽|用光|无可用|没有可用";
 const SHORT_PERIOD: &str = "per min|per minute|per sec|per second|a minute|calls minute|requests minute|requests min|\
-    minute limit|minute quota|per 60s|per 10s|per 1s|rpm|tpm|itpm|otpm|rps|tps|qps|qpm|每分钟|每秒|分钟内|秒内|秒级|分钟级";
+    minute limit|minute quota|per 60s|per 10s|per 1s|rpm|tpm|itpm|otpm|rps|tps|qps|qpm|每分钟|每秒|分钟内|秒内|秒级|\
+    分钟级";
+/// A link, a gateway's breakdown, or a complaint about the request: a limit named there is not the account's.
+const ASIDE: &str = "://|database|redis|deadline|timed out|device|parameter|audio|video|waitlist|数据库|超时|参数";

@@ -5,7 +5,8 @@ use super::{LINK, Row, row};
 
 const REASONING: &str = "thinking|thought|reasoning|思考|思维|推理";
 const ENCRYPTED: &str = "encrypted content|encrypted reasoning|reasoning details|加密内容";
-const REJECTED: &str = "invalid|not valid|corrupt*|malformed|mismatch*|not match|expired|stale|verif*|validat*|decrypt*|\
+const REJECTED: &str = "invalid|not valid|corrupt*|malformed|mismatch*|not match|expired|stale|verif*|validat*|\
+    decrypt*|\
     decod*|not issued|different|incompatible|rejected|无效|失效|不匹配|校验失败|验证失败|损坏|解密";
 const ABSENT: &str = "missing|must be passed back|must be preserved|缺少|缺失|必须回传";
 
