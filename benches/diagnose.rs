@@ -11,8 +11,8 @@ use rideout::time::Time;
 
 const NOW: Time = Time(1_799_053_200_000);
 const ERROR_BYTES: usize = 2048;
-const BATCHES: usize = 51;
-const BATCH_TIME: Duration = Duration::from_millis(2);
+const BATCHES: usize = 201;
+const BATCH_TIME: Duration = Duration::from_micros(200);
 
 const HEADERS: &[(&str, &str)] = &[
     ("date", "Mon, 04 Jan 2027 09:00:00 GMT"),
@@ -35,7 +35,7 @@ const DETAIL: &str = concat!(
 fn main() {
     let headers: Headers = HEADERS.iter().map(|&(name, value)| (name.into(), value.into())).collect();
     let error = filled(COMPLAINT, DETAIL, ERROR_BYTES);
-    let matching = once("compile the default pattern", Matching::default);
+    let matching = Matching::default();
     let judge = |message: &str| {
         let response = Response { message, status: Some(429), headers: Some(&headers), ..Response::default() };
         diagnose(&response, &matching, NOW)
@@ -72,7 +72,7 @@ fn once<T>(name: &str, work: impl FnOnce() -> T) -> T {
     result
 }
 
-/// Reports the median of several batches, which other load on the machine disturbs least.
+/// Reports the median of many short batches, which other load on the machine disturbs least.
 fn warm<T>(name: &str, work: impl Fn() -> T) {
     let batch = |_| {
         let (start, mut calls) = (Instant::now(), 0);

@@ -3,6 +3,7 @@
 
 use std::iter::Peekable;
 use std::str::Chars;
+use std::sync::OnceLock;
 
 /// The longest pattern, in characters.
 pub const LONGEST_PATTERN: usize = 1000;
@@ -23,7 +24,7 @@ const EVERYTHING: &str = r"\x00-\x{10ffff}";
 #[derive(Clone, Debug)]
 pub struct Pattern {
     source: String,
-    engine: Engine,
+    engine: OnceLock<Option<Engine>>,
 }
 
 #[derive(Clone, Debug)]
@@ -32,13 +33,9 @@ enum Engine {
     Backtracking(Box<fancy_regex::Regex>),
 }
 
-impl Pattern {
-    /// Compiles `source`, or says what is wrong with it.
-    pub fn new(source: &str) -> Result<Pattern, String> {
-        if source.chars().nth(LONGEST_PATTERN).is_some() {
-            return Err(format!("it is longer than {LONGEST_PATTERN} characters"));
-        }
-        let engine = match regex::RegexBuilder::new(&translate(source, false)?).size_limit(COMPILED_BYTES).build() {
+impl Engine {
+    fn compile(source: &str) -> Result<Engine, String> {
+        Ok(match regex::RegexBuilder::new(&translate(source, false)?).size_limit(COMPILED_BYTES).build() {
             Ok(regex) => Engine::Linear(regex),
             Err(regex::Error::CompiledTooBig(_)) => return Err("its repeats are too large".into()),
             Err(_) => fancy_regex::RegexBuilder::new(&translate(source, true)?)
@@ -51,17 +48,31 @@ impl Pattern {
                     fancy_regex::Error::ParseError(_, cause) => cause.to_string(),
                     other => other.to_string(),
                 })?,
-        };
-        Ok(Pattern { source: source.to_owned(), engine })
+        })
+    }
+}
+
+impl Pattern {
+    /// Compiles `source`, or says what is wrong with it.
+    pub fn new(source: &str) -> Result<Pattern, String> {
+        if source.chars().nth(LONGEST_PATTERN).is_some() {
+            return Err(format!("it is longer than {LONGEST_PATTERN} characters"));
+        }
+        Ok(Pattern { source: source.to_owned(), engine: Some(Engine::compile(source)?).into() })
+    }
+
+    /// A pattern known to be valid, compiled on first use: in WebAssembly that would take half of activation's time.
+    pub fn built_in(source: &'static str) -> Pattern {
+        Pattern { source: source.to_owned(), engine: OnceLock::new() }
     }
 
     /// Whether the pattern occurs in the first [`SEARCHED_BYTES`] of `text`.
     pub fn is_match(&self, text: &str) -> bool {
         let text = &text[..text.floor_char_boundary(SEARCHED_BYTES)];
-        match &self.engine {
+        self.engine.get_or_init(|| Engine::compile(&self.source).ok()).as_ref().is_some_and(|engine| match engine {
             Engine::Linear(regex) => regex.is_match(text),
             Engine::Backtracking(regex) => regex.is_match(text).unwrap_or(false),
-        }
+        })
     }
 
     /// The pattern as the user wrote it.

@@ -39,7 +39,7 @@ impl Default for Matching {
             exclude_codes: excluded.map(String::from).into(),
             rate_limit_codes: vec![codes::RATE_LIMIT.into()],
             rate_limit_statuses: vec![429],
-            message_pattern: Pattern::new(r"^\s*429\b").ok(),
+            message_pattern: Some(Pattern::built_in(r"^\s*429\b")),
         }
     }
 }

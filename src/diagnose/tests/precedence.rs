@@ -53,3 +53,9 @@ fn statuses_and_the_message_pattern_count_only_where_diagnosis_has_no_opinion() 
     assert_eq!(class(503, "Out of credits: take a nap"), Some(Class::Terminal));
     assert_eq!(class(500, ""), None);
 }
+
+#[test]
+fn the_default_pattern_matches_a_leading_429_before_chinese() {
+    let pattern = Matching::default().message_pattern.unwrap();
+    assert!(pattern.is_match(" 429错误") && !pattern.is_match("4290"));
+}
