@@ -107,6 +107,9 @@ export const DSH_0_2 = {
 
 export const HOSTS = [DSH_0_1, DSH_0_2]
 
+/** The newest host that this platform can run. */
+export const newestHost = () => (DSH_0_2.skip ? DSH_0_1 : DSH_0_2)
+
 /** Installs every host that this platform can run, and says which it cannot. */
 export function installHosts() {
   for (const host of HOSTS) {

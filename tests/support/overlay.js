@@ -26,7 +26,7 @@ const OUTSIDE_ROWS = [
 ]
 
 /** The host's built-in retry, cut to one quick attempt. */
-export const ONE_QUICK_RETRY = { mode: 'normal', maxRetries: 1, backoff: { initialDelayMs: 10, maxDelayMs: 10 } }
+export const ONE_QUICK_RETRY = { mode: 'normal', maxRetries: 1, backoff: { initialDelayMs: 10, maxDelayMs: 100 } }
 
 export const disable = id => ({ id, disabled: true })
 

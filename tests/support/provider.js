@@ -20,7 +20,8 @@ export async function startProvider(scenario) {
 
     /** From now on `model` plays this scenario, from its start. */
     async play(model, script) {
-      const response = await fetch(`${url}/scenario/${model}`, { method: 'PUT', body: JSON.stringify(script) })
+      const request = { method: 'PUT', headers: { 'content-type': 'application/json' }, body: JSON.stringify(script) }
+      const response = await fetch(`${url}/scenario/${model}`, request)
       if (!response.ok) throw new Error(`the provider refused the scenario: ${await response.text()}`)
     },
 

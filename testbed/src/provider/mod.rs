@@ -3,7 +3,7 @@
 //! | Request | Effect |
 //! |---|---|
 //! | `POST …/chat/completions`, `POST …/messages` | a model request, on the OpenAI or the Anthropic wire |
-//! | `PUT /scenario/{model}` | from now on this model plays the YAML scenario in the body |
+//! | `PUT /scenario/{model}` | from now on this model plays the scenario in the JSON body |
 //! | `GET /requests/{count}` | the log of model requests, as soon as it holds at least `count` |
 //!
 //! Each model has a state of its own, so one provider can play many scenarios at once.
@@ -67,14 +67,12 @@ pub fn router(default_scenario: Scenario) -> Router {
         .with_state(Arc::new(provider))
 }
 
-async fn load_scenario(State(provider): State<Arc<Provider>>, Path(model): Path<String>, yaml: String) -> Response {
-    match Scenario::from_yaml(&yaml) {
-        Ok(scenario) => {
-            lock(&provider.models).insert(model, Model::new(scenario));
-            StatusCode::NO_CONTENT.into_response()
-        }
-        Err(error) => (StatusCode::BAD_REQUEST, error.to_string()).into_response(),
-    }
+async fn load_scenario(
+    State(provider): State<Arc<Provider>>,
+    Path(model): Path<String>,
+    Json(scenario): Json<Scenario>,
+) {
+    lock(&provider.models).insert(model, Model::new(scenario));
 }
 
 async fn read_log(State(provider): State<Arc<Provider>>, Path(count): Path<usize>) -> Json<Vec<Logged>> {

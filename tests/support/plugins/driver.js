@@ -6,6 +6,8 @@ import { createInterface } from 'node:readline'
 export const name = 'test-driver'
 export const inject = ['agents', 'sessions', 'sessionPersistence', 'commands', 'goals', 'loader']
 
+const FIBER_STATES = ['pending', 'loading', 'active', 'failed', 'disposed', 'unloading']
+
 const report = message => process.stdout.write(`${JSON.stringify(message)}\n`)
 const eventsOf = session => session.snapshotEvents?.() ?? session.events
 
@@ -15,6 +17,10 @@ function operations(ctx) {
   return {
     async create(id, agentOptions) {
       handles.set(id, await ctx.agents.create({ sessionId: id, meta: { cwd: process.cwd() }, agentOptions }))
+    },
+    async spawn(parent, id, agentOptions) {
+      const meta = { cwd: process.cwd(), parentSession: parent, origin: 'subagent', delegationDepth: 1 }
+      handles.set(id, await agent(parent).ctx.agents.create({ sessionId: id, meta, agentOptions }))
     },
     async resume(id, agentOptions) {
       handles.set(id, await ctx.agents.resume({ resumeSessionId: id, agentOptions }))
@@ -29,10 +35,12 @@ function operations(ctx) {
     events: id => eventsOf(agent(id).session),
     live: () => ctx.agents.list().map(({ id }) => id),
     stored: async () => (await ctx.sessionPersistence.list()).map(entry => (entry.header ?? entry).id),
+    setGoal: (id, request) => ctx.goals.create(agent(id), request),
     goal: id => ctx.goals.get(agent(id)),
     async command(id, line) {
       return (await ctx.commands.execute(agent(id), line, [], new AbortController().signal))?.result
     },
+    tell: (event, ...args) => ctx.bail(event, ...args),
     usage: () => ({ cpu: process.cpuUsage(), memory: process.memoryUsage() }),
     exit: () => void ctx.get('appExit')(0),
   }
@@ -52,5 +60,10 @@ export function apply(ctx, { events = true } = {}) {
   ctx.effect(() => () => process.stdin.destroy())
 
   if (events) ctx.on('session/event', (session, event) => report({ session: session.id, event }))
+  ctx.on('agent/created', ({ agent }) => void report({ agent: agent.id, parent: agent.session.header.parentSession }))
+  ctx.on('internal/status', fiber => {
+    const isRow = fiber.entry && fiber.entry !== fiber.parent.fiber.entry
+    if (isRow) report({ row: fiber.entry.options.id, state: FIBER_STATES[fiber.state] })
+  }, { global: true })
   void ctx.loader.await().then(() => report({ ready: true }))
 }

@@ -1,0 +1,85 @@
+// What the adapters make of a provider's failures, and what the plugin then does.
+import assert from 'node:assert/strict'
+import { AN_HOUR, briefThrottle, throttle } from '../support/cues.js'
+import { ANTHROPIC, DEEPSEEK, OPENAI, ROUTES } from '../support/overlay.js'
+import { isOurs } from '../support/sessions.js'
+import { check, onSharedStage } from '../support/stage.js'
+
+onSharedStage('Failures', {}, (stage, host) => {
+  for (const route of [OPENAI, ANTHROPIC]) {
+    check(`eight agents at once each get their own status and Retry-After, which pi-ai drops, on ${route}`, async () => {
+      const waits = Array.from({ length: 8 }, (_, index) => AN_HOUR + 100 * index)
+      // The first step succeeds, so that the throttled requests travel on reused sockets.
+      const scenario = seconds => ({ steps: 2, script: [throttle(seconds, { step: 2 })] })
+      const agents = await Promise.all(waits.map(seconds => stage().agent(scenario(seconds), route)))
+      await Promise.all(agents.map(agent => agent.say()))
+      const retries = await Promise.all(agents.map(agent => agent.event('llm/retry')))
+      assert.deepEqual(
+        retries.map(({ failure }) => [failure.status, failure.providerRetryAfterMs]),
+        waits.map(seconds => [429, seconds * 1000]),
+      )
+    })
+
+    check(`rate-limit headers on successful responses keep a task clear of 429s, on ${route}`, async () => {
+      const limiter = { kind: 'sliding-window', limit: 2, windowMs: 2000 }
+      const agent = await stage().agent({ steps: 5, limiter, allowanceHeaders: true }, route)
+      assert.deepEqual(await agent.task(), ['completed'])
+      assert.deepEqual(await agent.statuses(), [200, 200, 200, 200, 200])
+    })
+  }
+
+  for (const route of ROUTES) {
+    check(`a stated wait is never shortened, on ${route}`, async () => {
+      const agent = await stage().agent({ script: [throttle(2)] }, route)
+      assert.deepEqual(await agent.task(), ['completed'])
+      const [refused, accepted] = await agent.requests()
+      assert.ok(accepted.at - refused.at >= 2000, `retried after ${accepted.at - refused.at} ms`)
+    })
+
+    check(`a per-minute limit that the host calls a spent quota is ridden out, on ${route}`, async () => {
+      const message = 'Quota exceeded for requests per minute. You exceeded your current quota, retry shortly.'
+      const agent = await stage().agent({ script: [briefThrottle({ message, times: 2 })] }, route)
+      assert.deepEqual(await agent.task(), ['completed'])
+      assert.deepEqual(agent.events('llm/retry').map(({ failure }) => failure.code), ['RATE_LIMIT', 'RATE_LIMIT'])
+    })
+
+    check(`an empty balance that the host calls a rate limit is not retried, on ${route}`, async () => {
+      const agent = await stage().agent({ script: [{ status: 429, message: '余额不足，请充值。', forever: true }] }, route)
+      assert.deepEqual(await agent.task(), ['error'])
+      assert.deepEqual(await agent.statuses(), [429])
+      const { error } = (await agent.event('turn/end')).reason
+      assert.equal(error.code, 'QUOTA')
+      assert.match(error.message, /余额不足/)
+    })
+
+    const overloadInStream = { script: [{ streamError: { type: 'overloaded_error', message: 'Overloaded' }, times: 2 }] }
+    if (route === DEEPSEEK && host.line === '0.1') {
+      check(`an error inside a 200 stream, whose words the adapter drops, is left to the host, on ${route}`, async () => {
+        const agent = await stage().agent(overloadInStream, route)
+        assert.deepEqual(await agent.task(), ['error'])
+        assert.equal((await agent.event('turn/end')).reason.error.code, 'STREAM_CLOSED')
+        assert.deepEqual(agent.events('llm/retry').filter(isOurs), [])
+      })
+    } else {
+      check(`an overload reported inside a 200 stream is ridden out, on ${route}`, async () => {
+        const agent = await stage().agent(overloadInStream, route)
+        assert.deepEqual(await agent.task(), ['completed'])
+        assert.deepEqual(agent.events('llm/retry').map(isOurs), [true, true])
+        assert.equal(agent.events('assistant/message').length, 1)
+      })
+    }
+
+    check(`a stream cut halfway is left to the host's retry, between throttles, on ${route}`, async () => {
+      const agent = await stage().agent({ script: [briefThrottle(), { cut: true }, briefThrottle()] }, route)
+      assert.deepEqual(await agent.task(), ['completed'])
+      assert.deepEqual(agent.events('llm/retry').map(isOurs), [true, false, true])
+      assert.equal(agent.events('assistant/message').length, 1)
+    })
+
+    check(`an ordinary 500 is left to the host, and nothing follows up, on ${route}`, async () => {
+      const agent = await stage().agent({ script: [{ status: 500, forever: true }] }, route)
+      assert.deepEqual(await agent.task(), ['error'])
+      assert.deepEqual(agent.events('llm/retry').map(isOurs), [false])
+    })
+  }
+})
