@@ -13,6 +13,8 @@ mod limits;
 mod model;
 mod reply;
 mod scenario;
+#[cfg(test)]
+mod tests;
 mod wire;
 
 use std::collections::BTreeMap;
