@@ -7,10 +7,11 @@ use regex::{Captures, Regex};
 const MASK: &str = "[redacted]";
 
 /// Terminal sequences, raw or still escaped as JSON, then control, invisible and direction-changing characters.
+/// A sequence never spans a space here, or a stray one would swallow the letter that marks the next word as a key.
 const UNPRINTABLE: &[&str] = &[
-    r"((\x1b|\\u001[bB])\[|\x{9b})[0-?]*[ -/]*[@-~]",
+    r"((\x1b|\\u001[bB])\[|\x{9b})[0-?]*[!-/]*[@-~]",
     r"(\x1b[\]PX^_]|[\x{90}\x{9d}-\x{9f}])[^\x07\x1b\x{9c}\n]*(\x07|\x1b\\|\x{9c})?",
-    r"\x1b[ -/]*[0-~]",
+    r"\x1b([!-/]+[0-Z]|[0-?cDEHM])",
     r"[\x00-\x08\x0b-\x1f\x7f-\x{9f}\x{ad}\x{61c}\x{200b}-\x{200f}\x{2028}-\x{202e}\x{2060}-\x{2069}\x{feff}]",
 ];
 
@@ -129,6 +130,7 @@ mod tests {
             ("API key provided: 11111111-2222-3333-4444-555555555555", "API key provided: [redacted]"),
             ("https://example.test/v1?key=abc123xyz&alt=sse", "https://example.test/v1?key=[redacted]&alt=sse"),
             ("https://me:hunter2@example.test/", "https://me:[redacted]@example.test/"),
+            ("\x1b sk-abcd1234efgh \x1b[ sk-abcd1234efgh", " [redacted] [ [redacted]"),
             ("令牌：abcd1234 已过期", "令牌：[redacted] 已过期"),
             ("sk-abc\u{200b}d1234\x1b[0mefgh", "[redacted]"),
         ] {
