@@ -54,7 +54,7 @@ export class Attempt {
     this.#send = send
     this.#sent = job.request
     this.#id = tools.core.newId()
-    this.#exchange = new Exchange(response => this.#accept(response.headers))
+    this.#exchange = new Exchange(job.request, response => this.#accept(response.headers))
   }
 
   [Symbol.asyncIterator]() {

@@ -75,10 +75,14 @@ export class Core {
     try {
       const now = new Date()
       reply = this.#call({ type: 'event', now: now.getTime(), utcOffsetMinutes: -now.getTimezoneOffset(), event })
-      if (reply.type !== 'handled') throw new Error(reply.type === 'refused' ? reply.reason : 'out of step')
     } catch (error) {
       this.fault('the core', error)
       return this.#restart()
+    }
+    if (reply.type !== 'handled') {
+      // The core could not read the event, and is as it was.
+      this.fault(`the ${event.type} event`, new Error(reply.type === 'refused' ? reply.reason : reply.type))
+      return 'id' in event ? this.#open.get(event.id)?.settle() : undefined
     }
     clearTimeout(this.#timer)
     if (reply.wakeAt !== null) {

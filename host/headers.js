@@ -6,6 +6,8 @@ import zlib from 'node:zlib'
 /** @import { HttpResponse } from './protocol.js' */
 /** @typedef {{ statusCode: number, headers: unknown[] | Record<string, unknown> }} RawResponse */
 
+const SAME_CALL = /** @type {const} */ (['provider', 'model', 'sessionId', 'purpose'])
+
 /** What was seen of one attempt's HTTP exchange. An adapter may make several requests; the last response counts. */
 export class Exchange {
   /** @type {HttpResponse | undefined} */
@@ -15,8 +17,12 @@ export class Exchange {
   body = []
   bodyBytes = 0
 
-  /** @param {(response: HttpResponse) => void} onAccepted */
-  constructor(onAccepted) {
+  /**
+   * @param {import('./dsh.js').Request} request
+   * @param {(response: HttpResponse) => void} onAccepted
+   */
+  constructor(request, onAccepted) {
+    this.request = request
     this.onAccepted = onAccepted
   }
 }
@@ -69,6 +75,16 @@ export class Wiretap {
     } finally {
       if (--this.#openScopes === 0) this.#scope.disable()
     }
+  }
+
+  /**
+   * Whether a plugin behind us is sending its own version of the request that we are watching. It must not be
+   * counted twice, nor wait for the slot that it already has.
+   * @param {import('./dsh.js').Request} request
+   */
+  isWatching(request) {
+    const watched = this.#scope.getStore()?.request
+    return watched !== undefined && SAME_CALL.every(key => watched[key] === request[key])
   }
 
   /**

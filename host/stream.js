@@ -38,15 +38,14 @@ export function watchRequests(ctx, core, agents) {
    * @param {() => Stream} next
    */
   function take(request, next) {
+    if (copies.has(request) || tools.wiretap.isWatching(request)) return undefined
     const agent = agents.get(request.sessionId)
     const purpose = request.purpose === undefined ? (agent ? 'step' : 'other') : PURPOSES[request.purpose] ?? 'other'
     const job = { request, purpose, agent, ref: agent && agents.ref(agent) }
     return purpose === 'compaction' && job.ref ? compact(tools, job, job.ref, next) : new Attempt(tools, job, next)
   }
 
-  ctx.on('llm/stream', (request, next) => {
-    return (!copies.has(request) && core.guard('llm/stream', () => take(request, next))) || next()
-  })
+  ctx.on('llm/stream', (request, next) => core.guard('llm/stream', () => take(request, next)) ?? next())
 }
 
 /**

@@ -108,7 +108,7 @@ impl Engine {
         let remedy = if thinking.strip { Remedy::Repair } else { Remedy::Resend };
         let earliest = self.clock.now + config.backoff.wait(spent, &mut self.rng);
         let latest = if self.may_hold(caller) { self.latest_in_place(caller).max(earliest) } else { earliest };
-        (Span { earliest, latest }, remedy, Some(config.max_retries.saturating_sub(spent).max(1)))
+        (Span::between(earliest, latest), remedy, Some(config.max_retries.saturating_sub(spent).max(1)))
     }
 
     fn record(&mut self, id: Id, caller: &Caller, link: Link, left: Option<u32>) -> Option<RetryRecord> {

@@ -44,8 +44,7 @@ impl Engine {
         }
 
         let latest = if self.may_hold(&caller) && !urged { self.latest_in_place(&caller) } else { now };
-        let hopeless = self.route(&route).gate.closed_until(now).is_some_and(|opens| opens > latest);
-        let span = Span { earliest: now, latest: if hopeless { now } else { latest } };
+        let span = Span::between(now, latest);
         let wait = Wait { kind: WaitKind::Hold, caller: caller.clone(), route, span, began: now, cause: None };
         self.begin_wait(id, wait, chars.map(|chars| chars / CHARS_PER_TOKEN));
         self.release_due();

@@ -52,6 +52,6 @@ impl Engine {
         if let Some(ladder) = counted.or((!setback.gate_knows).then_some(COUNTED_RETRIES)).filter(|_| !trusted) {
             earliest = earliest.max(now + ladder.wait(earlier, &mut self.rng));
         }
-        Span { earliest: earliest.min(latest), latest }
+        Span { earliest: earliest.min(latest), owed: earliest.max(stated).min(latest), latest }
     }
 }

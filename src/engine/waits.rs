@@ -11,12 +11,25 @@ use crate::time::Time;
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Span {
     pub earliest: Time,
+    /// The end of the wait that this request was itself told to keep. Until then only the gate or a person may send it.
+    pub owed: Time,
     pub latest: Time,
 }
 
 impl Span {
     pub fn exactly(at: Time) -> Span {
-        Span { earliest: at, latest: at }
+        Span::between(at, at)
+    }
+
+    pub fn between(earliest: Time, latest: Time) -> Span {
+        Span { earliest, owed: earliest, latest }
+    }
+
+    /// Nobody is kept for a route that opens only after their wait must end: they fail in the open.
+    fn give_up_on(&mut self, opens: Option<Time>) {
+        if opens.is_some_and(|opens| opens > self.latest) {
+            self.latest = self.owed;
+        }
     }
 }
 
@@ -31,7 +44,7 @@ pub(super) struct Wait {
 }
 
 impl Engine {
-    pub(super) fn begin_wait(&mut self, id: Id, wait: Wait, size_hint: Option<f64>) {
+    pub(super) fn begin_wait(&mut self, id: Id, mut wait: Wait, size_hint: Option<f64>) {
         let now = self.clock.now;
         let background = wait.caller.purpose == Purpose::Title;
         let (since, misses) = self.effort(&wait.caller).map_or((None, 0), |effort| (effort.since, effort.throttles));
@@ -44,6 +57,7 @@ impl Engine {
         if !background {
             self.route(&wait.route).waits.insert(id);
         }
+        wait.span.give_up_on(self.route(&wait.route).gate.closed_until(now));
         self.deadlines.insert((wait.span.latest, id));
         self.waits.insert(id, wait);
     }
@@ -56,19 +70,17 @@ impl Engine {
         guess.max(wait.span.earliest).min(wait.span.latest).max(now)
     }
 
-    /// Nobody is kept for a route that will still be closed when their wait must end: they fail in the open.
+    /// Applies a newly stated closure to those who already wait.
     pub(super) fn hurry_hopeless(&mut self, route: &Route) {
-        let now = self.clock.now;
         let Some(state) = self.routes.get(route) else { return };
-        let Some(opens) = state.gate.closed_until(now) else { return };
+        let Some(opens) = state.gate.closed_until(self.clock.now) else { return };
         for id in &state.waits {
-            let Some(Wait { span, kind, .. }) = self.waits.get_mut(id) else { continue };
-            // A retry still owes the wait that it was itself told.
-            if *kind == WaitKind::Hold && span.latest < opens {
-                self.deadlines.remove(&(span.latest, *id));
-                span.latest = now;
-                self.deadlines.insert((now, *id));
-            }
+            let Some(Wait { span, .. }) = self.waits.get_mut(id).filter(|wait| wait.span.latest < opens) else {
+                continue;
+            };
+            self.deadlines.remove(&(span.latest, *id));
+            span.give_up_on(Some(opens));
+            self.deadlines.insert((span.latest, *id));
         }
     }
 

@@ -41,6 +41,21 @@ test('configured concurrency is obeyed from the first request', async t => {
   assert.ok(world.times.slice(2).every((at, i) => at >= world.times[i] + ANSWER_MS), `${world.times}`)
 })
 
+test('a request that another plugin rewrites does not wait for its own slot', async t => {
+  const world = await World.start(t, { config: { limits: { acme: { concurrency: 1 } } } })
+  world.ctx.on('llm/stream', (request, next) => (request.temperature ? next() : world.ctx.llm.stream({ ...request, temperature: 1 })))
+  const agent = await world.task()
+  await world.run()
+  assert.deepEqual([endings(agent), world.times], [['completed'], [0]])
+})
+
+test('a reset beyond patience ends the waits that had already begun', async t => {
+  const world = await World.start(t, { script: ({ at }) => (at === 0 ? throttle() : toldToWait(48 * HOUR)) })
+  const agents = await Promise.all(['a', 'b', 'c'].map(id => world.task(id)))
+  await world.run(MINUTE)
+  assert.deepEqual(agents.flatMap(endings), ['error', 'error', 'error'])
+})
+
 test('an excluded subagent is left to the built-in retry', async t => {
   const world = await World.start(t, { config: { includeSubagents: false } })
   const parent = await world.task('parent')
