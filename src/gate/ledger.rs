@@ -3,10 +3,10 @@
 use std::collections::VecDeque;
 
 use super::api::Usage;
-use crate::time::{MINUTE, Millis, Time};
+use crate::time::{HOUR, Millis, Time};
 
-/// How long an attempt is remembered: two turns of the longest window that the learner knows.
-pub const MEMORY: Millis = 20 * MINUTE;
+/// How long an attempt is remembered: several turns of the longest window that the learner knows.
+pub const MEMORY: Millis = HOUR;
 /// The most attempts remembered, which bounds memory and the cost of a call.
 const CAPACITY: usize = 4096;
 /// How much the trip to the provider may vary. Requests sent closer together than this may arrive in any order.

@@ -3,18 +3,19 @@
 use std::collections::BTreeMap;
 
 use super::api::Ticket;
+use super::closure::LONGEST_GAP;
 use super::ledger::{Ledger, Outcome};
-use crate::time::{MINUTE, Millis, SECOND, Time};
+use crate::time::{Millis, SECOND, Time};
 
 /// How often others must have been accepted between a request's rejections before it is blamed.
 const TIMES_PASSED: u32 = 2;
 /// It is blamed once its run of misses would be this unlikely at the others' rate of rejection.
-const BAD_LUCK: f64 = 0.003;
+const BAD_LUCK: f64 = 5e-4;
 /// How many of the latest attempts give that rate.
 const SAMPLE: usize = 100;
-/// A misfit's first pause, which doubles with each further miss.
-const FIRST_PAUSE: Millis = 2 * SECOND;
-const LONGEST_PAUSE: Millis = 4 * MINUTE;
+/// A misfit's first pause, and its growth with each further miss: slow, since it may only be unlucky.
+const FIRST_PAUSE: Millis = SECOND / 4;
+const PAUSE_GROWTH: f64 = 1.25;
 
 /// A lane whose latest attempt was rejected.
 #[derive(Clone, Copy, Debug)]
@@ -56,7 +57,7 @@ impl Misfits {
         missing.accepts = self.accepts;
         let blamed = missing.pause > 0 || (missing.passed >= TIMES_PASSED && chance_of_run(ticket, ledger) < BAD_LUCK);
         if blamed {
-            missing.pause = (2 * missing.pause).clamp(FIRST_PAUSE, LONGEST_PAUSE);
+            missing.pause = ((PAUSE_GROWTH * missing.pause as f64) as Millis).clamp(FIRST_PAUSE, LONGEST_GAP);
             missing.resumes_at = now + missing.pause.max(stated_wait);
         }
         blamed

@@ -86,6 +86,7 @@ impl Gate {
         if ticket.misses > 0 {
             ticket.not_before = ticket.not_before.max(self.misfits.resumes_at(ticket.lane).unwrap_or(now));
         }
+        ticket.size_hint = self.sizes.hint_for(&ticket);
         self.queue.push(now, ticket);
     }
 
@@ -241,5 +242,5 @@ impl Gate {
 
 /// A stated wait may have been rounded up, to the second if it is a whole number of them.
 fn surely_closed_for(stated_wait: Millis) -> Millis {
-    stated_wait.saturating_sub(if stated_wait % SECOND == 0 { SECOND } else { SECOND / 100 }).max(0)
+    stated_wait.saturating_sub(if stated_wait % SECOND == 0 { SECOND } else { SECOND / 10 }).max(0)
 }

@@ -31,6 +31,8 @@ impl Sample {
 #[derive(Debug, Default)]
 pub struct Sizes {
     latest: BTreeMap<u64, Sample>,
+    /// The hint that each lane last gave. A retry comes without one.
+    hints: BTreeMap<u64, f64>,
     opening: Option<Sample>,
     growth: Option<f64>,
 }
@@ -41,8 +43,17 @@ impl Sizes {
         self.opening.is_some()
     }
 
+    /// The ticket's hint, or for a retry the hint of its first attempt.
+    pub fn hint_for(&mut self, ticket: &Ticket) -> Option<f64> {
+        match ticket.size_hint.map(sane) {
+            hint if ticket.background => hint,
+            Some(hint) => Some(*self.hints.entry(ticket.lane).insert_entry(hint).get()),
+            None => self.hints.get(&ticket.lane).copied(),
+        }
+    }
+
     pub fn predict(&self, ticket: &Ticket) -> Usage {
-        let hint = ticket.size_hint.map(sane);
+        let hint = ticket.size_hint;
         let by_hint = Usage { input: hint.unwrap_or(0.0), ..Usage::default() };
         match (self.latest.get(&ticket.lane), self.opening) {
             _ if ticket.background => by_hint,
@@ -54,7 +65,7 @@ impl Sizes {
     }
 
     pub fn learn(&mut self, ticket: &Ticket, usage: Usage) {
-        let sample = Sample { usage, hint: ticket.size_hint.map(sane) };
+        let sample = Sample { usage, hint: ticket.size_hint };
         let Some(previous) = self.latest.insert(ticket.lane, sample) else {
             self.opening = Some(sample);
             return;
@@ -67,5 +78,6 @@ impl Sizes {
 
     pub fn forget(&mut self, lane: u64) {
         self.latest.remove(&lane);
+        self.hints.remove(&lane);
     }
 }

@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use super::models::Gauge;
 use super::models::outage::Outage;
-use super::series::{Rejections, Series};
+use super::models::shared::Share;
+use super::series::{Rejections, Series, Trial};
 use crate::gate::reported::Quote;
 use crate::signals::Unit;
 use crate::time::MINUTE;
@@ -17,6 +18,10 @@ const USUAL_SHARE: f64 = 0.5;
 const QUOTED_ODDS: f64 = 10.0;
 /// How far token counts may be from the provider's own.
 const QUOTE_TOLERANCE: f64 = 1.02;
+/// The share of limits on requests that are whole numbers; a bucket's burst need not be.
+const WHOLE_SHARE: f64 = 0.85;
+/// The odds that a limit is shared with others.
+const SHARED_ODDS: f64 = 0.15;
 /// A gauge may disown this many of its least loaded rejections as someone else's doing.
 const MOST_DISOWNED: usize = 2;
 
@@ -32,6 +37,8 @@ pub struct Claim {
 #[derive(Clone, Copy, Debug)]
 pub enum Cause {
     Meter(Meter),
+    /// A gauge of which only a part is ours.
+    Shared(Meter, Share),
     Outage(Outage),
     /// Something that is over.
     Past,
@@ -53,8 +60,10 @@ pub struct Examiner<'a> {
     index: usize,
     quotes: &'a [Quote],
     typical_cost: f64,
+    least_cost: f64,
     loads: Vec<f64>,
-    suspicious: Vec<(f64, Rejections)>,
+    /// The rejections at a load higher than any accepted.
+    suspicious: Vec<(f64, &'a Trial)>,
 }
 
 impl<'a> Examiner<'a> {
@@ -63,7 +72,7 @@ impl<'a> Examiner<'a> {
             series,
             index,
             quotes,
-            typical_cost: series.typical_cost(),
+            typical_cost: series.typical_cost(), least_cost: series.trials.iter().map(|trial| trial.cost).fold(f64::MAX, f64::min),
             loads: Vec::new(),
             suspicious: Vec::new(),
         }
@@ -71,39 +80,58 @@ impl<'a> Examiner<'a> {
 
     /// Adds a gauge's claims. Its ceiling is no lower than the highest load accepted, so it can claim only the
     /// rejections above that; the lowest one that it claims bounds the ceiling from above.
-    pub fn examine(&mut self, mut gauge: Gauge, prior: f64, claims: &mut Vec<Claim>) {
+    pub fn examine(&mut self, gauge: &mut Gauge, prior: f64, claims: &mut Vec<Claim>) {
         self.loads.clear();
         gauge.model_mut().replay(self.series, &mut self.loads);
         let tried = self.series.trials.iter().zip(&self.loads);
         let accepted = tried.clone().filter(|(trial, _)| trial.was_accepted());
         // A ceiling that would not admit one request is an outage, or that request's own problem.
-        let smallest = self.series.trials.iter().map(|trial| trial.cost).fold(f64::MAX, f64::min);
-        let mut low = accepted.fold(smallest, |highest, (_, &load)| if load > highest { load } else { highest });
+        
+        let mut low = accepted.fold(self.least_cost, |highest, (_, &load)| if load > highest { load } else { highest });
         self.suspicious.clear();
-        self.suspicious.extend(tried.filter(|&(_, &load)| load > low).map(|(trial, &load)| (load, trial.rejection)));
-        let mut rejections = self.suspicious.iter().fold(0, |all, (_, rejection)| all | rejection);
+        self.suspicious.extend(tried.filter(|&(_, &load)| load > low).map(|(trial, &load)| (load, trial)));
+        
         for _ in 0..=MOST_DISOWNED {
             let Some(high) = self.suspicious.iter().map(|&(load, _)| load).reduce(f64::min) else { break };
-            for (ceiling, chance) in self.ceilings(&gauge, low..high) {
-                let meter = Meter { gauge, series: self.index, low: ceiling.start, high: ceiling.end };
+            let rejections = self.suspicious.iter().fold(0, |all, (_, trial)| all | trial.rejection);
+            let need_reordering = self.suspicious.iter().filter(|(load, trial)| load - trial.overtaken_by <= low);
+            let prior = prior * need_reordering.map(|(_, trial)| trial.order_chance).product::<f64>();
+            for (ceiling, chance) in self.ceilings(gauge, low..high) {
+                let meter = Meter { gauge: *gauge, series: self.index, low: ceiling.start, high: ceiling.end };
                 claims.push(Claim { rejections, odds: prior * chance, cause: Cause::Meter(meter) });
             }
-            self.suspicious.extract_if(.., |(load, _)| *load <= high).for_each(|(_, bit)| rejections &= !bit);
+            self.suspicious.retain(|&(load, _)| load > high);
             low = high;
         }
     }
 
+    /// Adds the claim that the gauge just examined is shared, which would explain every rejection.
+    pub fn examine_as_shared(&self, gauge: Gauge, prior: f64, rejections: Rejections, claims: &mut Vec<Claim>) {
+        let Some((start, share, likelihood)) = Share::follow(self.series, &self.loads) else { return };
+        let meter = Meter { gauge, series: self.index, low: share.level, high: share.level };
+        let odds = prior * SHARED_ODDS * self.chance_of(start..start + self.typical_cost) * likelihood;
+        claims.push(Claim { rejections, odds, cause: Cause::Shared(meter, share) });
+    }
+
+    /// The prior chance that a ceiling lies in `range`.
+    fn chance_of(&self, range: Range<f64>) -> f64 {
+        let above = |ceiling: f64| (TYPICAL_CEILING / (TYPICAL_CEILING + ceiling / self.typical_cost)).sqrt();
+        above(range.start) - above(range.end)
+    }
+
     /// The parts of `range` where the gauge's ceiling may lie, with the prior chance of each.
     fn ceilings(&self, gauge: &Gauge, range: Range<f64>) -> impl Iterator<Item = (Range<f64>, f64)> {
-        let above = |ceiling: f64| (TYPICAL_CEILING / (TYPICAL_CEILING + ceiling / self.typical_cost)).sqrt();
-        let anywhere = (range.clone(), above(range.start) - above(range.end));
+        let whole = range.start.ceil()..range.end.ceil();
+        let whole_share = if self.series.measure.unit() == Unit::Requests && whole != range { WHOLE_SHARE } else { 0.0 };
+        let anywhere = (range.clone(), (1.0 - whole_share) * self.chance_of(range.clone()));
+        let whole = (whole.start..whole.end - 1.0, whole_share * self.chance_of(whole));
         let within = |likely: Range<f64>, weight: f64| {
             let part = range.start.max(likely.start)..range.end.min(likely.end);
             (part.clone(), weight * (part.end - part.start) / (likely.end - likely.start))
         };
         let usual = gauge.model().usual_ceiling().map(|usual| within(usual, USUAL_SHARE));
         let quoted = self.quote_for(gauge).map(|limit| within(limit..limit * QUOTE_TOLERANCE, QUOTED_ODDS));
-        [Some(anywhere), usual, quoted].into_iter().flatten().filter(|&(_, chance)| chance > 0.0)
+        [Some(anywhere), Some(whole), usual, quoted].into_iter().flatten().filter(|&(_, chance)| chance > 0.0)
     }
 
     fn quote_for(&self, gauge: &Gauge) -> Option<f64> {

@@ -1,6 +1,6 @@
 //! A limit that is always obeyed is never disproved, so now and then a request goes early on purpose.
 
-use super::plan;
+use super::plan::Outlook;
 use crate::gate::closure::LONGEST_GAP;
 use crate::time::{Millis, SECOND, Time};
 
@@ -11,15 +11,19 @@ const LIFT_GAP_PER_AGE: f64 = 0.4;
 const SHORTEST_LIFT_GAP: Millis = 40 * SECOND;
 /// And only after this many accepts, unless the longest gap has passed.
 const ACCEPTS_PER_LIFT_TEST: u32 = 12;
-/// A dare goes within this first share of a hold. Later, its success would prove little.
-const LATEST_IN_HOLD: f64 = 0.6;
+/// A dare goes at a different point of each hold, between these shares of it. At the start it would meet any limit
+/// that the last request filled, and at the end its success would prove little.
+const EARLIEST_IN_HOLD: f64 = 0.2;
+const LATEST_IN_HOLD: f64 = 0.8;
+/// Steps of the golden ratio visit the points in between evenly.
+const POINT_STRIDE: f64 = 0.618_033_988_749_895;
 
 /// The hold in progress.
 #[derive(Debug)]
 struct Hold {
     began: Time,
     judged_at: Time,
-    waits: Vec<f64>,
+    outlook: Outlook,
     planned: f64,
 }
 
@@ -31,12 +35,14 @@ pub struct Dares {
     accepts: u32,
     /// The time that holding back has probably wasted since the last test.
     regret: f64,
+    /// Where the next dare goes between the earliest and the latest point, from 0 to 1.
+    point: f64,
     hold: Option<Hold>,
 }
 
 impl Dares {
     pub fn new(now: Time) -> Dares {
-        Dares { awake_since: now, tested_at: now, accepts: 0, regret: 0.0, hold: None }
+        Dares { awake_since: now, tested_at: now, accepts: 0, regret: 0.0, point: 0.5, hold: None }
     }
 
     pub fn accepted(&mut self) {
@@ -46,27 +52,29 @@ impl Dares {
     /// A request that was expected to fail has failed.
     pub fn tested(&mut self, at: Time) {
         (self.tested_at, self.accepts, self.regret) = (at, 0, 0.0);
+        self.point = (self.point + POINT_STRIDE).fract();
     }
 
     /// Ends the hold in progress, and tells when it began.
     pub fn settle(&mut self, now: Time) -> Time {
         let Some(hold) = self.hold.take() else { return now };
-        self.regret += plan::waste(&hold.waits, hold.planned.min((now - hold.judged_at) as f64));
+        self.regret += hold.outlook.waste(hold.planned.min((now - hold.judged_at) as f64));
         hold.began
     }
 
     /// Shortens a planned wait if a dare falls due in it.
-    pub fn shorten(&mut self, now: Time, waits: Vec<f64>, planned: f64, price: f64) -> f64 {
+    pub fn shorten(&mut self, now: Time, outlook: Outlook, planned: f64) -> f64 {
         let began = self.settle(now);
         let held = (now - began) as f64;
-        let by_regret = plan::wait_to_waste(&waits, REGRET_IN_PRICES * price - self.regret);
-        let by_regret = if self.regret >= REGRET_IN_PRICES * price { 0.0 } else { by_regret };
+        let bearable = REGRET_IN_PRICES * outlook.price() - self.regret;
+        let by_regret = if bearable > 0.0 { outlook.wait_to_waste(bearable) } else { 0.0 };
         let gap = ((LIFT_GAP_PER_AGE * (self.tested_at - self.awake_since) as f64) as Millis)
             .clamp(SHORTEST_LIFT_GAP, LONGEST_GAP);
         let gap = if self.accepts >= ACCEPTS_PER_LIFT_TEST { gap } else { LONGEST_GAP };
         let by_lift = (self.tested_at + gap - now).max(0) as f64;
-        let due = by_regret.min(by_lift);
-        self.hold = Some(Hold { began, judged_at: now, waits, planned });
+        let point = EARLIEST_IN_HOLD + self.point * (LATEST_IN_HOLD - EARLIEST_IN_HOLD);
+        let due = by_regret.min(by_lift).max((point * (held + planned) - held).floor());
+        self.hold = Some(Hold { began, judged_at: now, outlook, planned });
         if held + due <= LATEST_IN_HOLD * (held + planned) { due } else { planned }
     }
 }

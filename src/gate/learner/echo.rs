@@ -2,8 +2,8 @@
 
 use std::collections::VecDeque;
 
-use crate::gate::ledger::JITTER;
-use crate::time::{Millis, SECOND};
+use crate::gate::ledger::{Attempt, JITTER, Outcome};
+use crate::time::{Millis, SECOND, Time};
 
 /// How many of the latest rejections are remembered.
 const SAMPLES: usize = 12;
@@ -11,6 +11,8 @@ const SAMPLES: usize = 12;
 const QUIET_RATIO: f64 = 1.3;
 /// Which rejection counts as slow, from 0 for the quickest to 1 for the slowest.
 const SLOW: f64 = 0.8;
+/// A request with more doubt than this must stay unanswered for twice as long as the slowest.
+const LONG_SHOT: f64 = 0.85;
 /// Anything slower was an error inside a stream, which no wait for silence would catch.
 const LONGEST_QUIET: Millis = 5 * SECOND;
 /// The trip is taken to vary by at least this much, and by the full jitter until there are enough samples.
@@ -22,6 +24,7 @@ const ENOUGH_SAMPLES: usize = 3;
 pub struct Echo {
     trips: VecDeque<Millis>,
     quiet: Millis,
+    longer_quiet: Millis,
     slack: Millis,
 }
 
@@ -31,15 +34,28 @@ impl Echo {
         self.trips.push_front(trip.clamp(0, LONGEST_QUIET));
         let mut sorted = Vec::from(self.trips.clone());
         sorted.sort_unstable();
-        let slow = sorted[(SLOW * sorted.len() as f64) as usize];
-        self.quiet = ((QUIET_RATIO * slow as f64) as Millis + JITTER).min(LONGEST_QUIET);
-        let spread = if sorted.len() < ENOUGH_SAMPLES { JITTER } else { sorted[sorted.len() - 1] - sorted[0] };
+        let (quickest, slowest) = (sorted[0], sorted[sorted.len() - 1]);
+        let quiet_after = |trip: Millis| ((QUIET_RATIO * trip as f64) as Millis + JITTER).min(LONGEST_QUIET);
+        self.quiet = quiet_after(sorted[(SLOW * sorted.len() as f64) as usize]);
+        self.longer_quiet = quiet_after(2 * slowest);
+        let spread = if sorted.len() < ENOUGH_SAMPLES { JITTER } else { slowest - quickest };
         self.slack = spread.clamp(LEAST_SLACK, JITTER);
     }
 
-    /// How long a request must go unanswered to be taken as accepted.
-    pub fn quiet(&self) -> Millis {
-        self.quiet
+    /// When an attempt that is still unanswered is taken as accepted.
+    pub fn presumed_at(&self, attempt: &Attempt) -> Option<Time> {
+        let quiet = if attempt.doubt.is_some_and(|doubt| doubt > LONG_SHOT) { self.longer_quiet } else { self.quiet };
+        (attempt.outcome == Outcome::Pending).then(|| attempt.at + quiet)
+    }
+
+    /// The longest that any attempt takes to be presumed accepted.
+    pub fn longest_quiet(&self) -> Millis {
+        self.longer_quiet
+    }
+
+    /// The mean time that a rejection takes.
+    pub fn usual_trip(&self) -> f64 {
+        self.trips.iter().sum::<Millis>() as f64 / self.trips.len().max(1) as f64
     }
 
     /// How much the trip to the provider varies.

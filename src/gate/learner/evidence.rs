@@ -1,6 +1,9 @@
 //! Turns the ledger into trials that the models can be tested on.
 
+use std::collections::VecDeque;
+
 use super::Record;
+use super::echo::Echo;
 use super::series::{Measure, Moment, Rejections, Series, Trial};
 use crate::gate::api::Usage;
 use crate::gate::ledger::{self, Attempt, Outcome};
@@ -10,13 +13,16 @@ use crate::time::{MINUTE, Millis, Time};
 /// How many of the latest rejections are studied. A [`Rejections`] has a bit for each.
 const MOST_REJECTIONS: usize = 48;
 /// Rejections this close to the ledger's horizon are left out, because the load that caused them is forgotten.
-const WARM_UP: Millis = 5 * MINUTE;
+const WARM_UP: Millis = 10 * MINUTE;
 /// Accepted requests are sampled: the latest ones, those just before each rejection, and a spread of the rest.
 const LATEST_ACCEPTS: usize = 48;
 const ACCEPTS_BEFORE_REJECTION: usize = 3;
 const SPREAD_ACCEPTS: usize = 48;
 /// How many of the accepts before the first rejection count against random rejection, which may have just set in.
 const EARLY_ACCEPTS: usize = 40;
+
+/// The chance that requests sent together arrive out of order.
+const SHUFFLED: f64 = 0.4;
 
 /// An attempt at its likely place in the order of arrival.
 #[derive(Clone, Copy)]
@@ -26,6 +32,10 @@ struct Arrival {
     open: f64,
     takes_room: bool,
     role: Role,
+    /// For a rejection that was moved: how many are now in a row here, and how many requests they were moved past.
+    shuffle: (u32, u32),
+    /// How many requests this one was moved past.
+    overtakers: u32,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -53,14 +63,15 @@ pub struct Evidence {
 }
 
 impl Evidence {
-    /// Reads the ledger. A request that has met no rejection for `quiet` is taken as accepted.
-    pub fn gather(now: Time, record: &Record, quiet: Millis, slack: f64) -> Evidence {
-        let mut arrivals = arrivals(now, record, quiet, slack);
+    /// Reads the ledger. A request that has met no rejection for long enough is taken as accepted.
+    pub fn gather(now: Time, record: &Record, echo: &Echo, forgotten_until: Time) -> Evidence {
+        let slack = echo.slack() as f64;
+        let mut arrivals = arrivals(now, record, echo, slack);
         let horizon = match arrivals.first() {
             Some(oldest) if record.ledger.is_full() => oldest.at / 2.0,
             _ => (WARM_UP - ledger::MEMORY) as f64,
         };
-        let (rejections, accepts) = choose_trials(&mut arrivals, horizon);
+        let (rejections, accepts) = choose_trials(&mut arrivals, horizon.max((forgotten_until - now) as f64));
         let is_distinct = |measure: &Measure| match measure {
             Measure::Requests | Measure::Attempts => true,
             Measure::Tokens | Measure::AttemptedTokens => arrivals.iter().any(|arrival| arrival.size.total() > 0.0),
@@ -74,6 +85,7 @@ impl Evidence {
                 .map(|measure| count(&arrivals, measure, slack))
                 .collect(),
             rejections,
+            
             accepts,
             run_since: record.run_since.map(|since| (since - now) as f64),
             quotes: record.quotes.to_vec(),
@@ -88,57 +100,67 @@ impl Evidence {
         self.origin + moment.ceil() as Millis
     }
 
+    
+
     /// Every rejection under study.
     pub fn all_rejections(&self) -> Rejections {
         (1 << self.rejections) - 1
     }
 }
 
-/// Puts the attempts in order. A rejection that an accept followed within `slack` may have arrived after it, and is
-/// moved there. Several moved to one place count as one: a limiter would explain their order no better than chance.
-fn arrivals(now: Time, record: &Record, quiet: Millis, slack: f64) -> Vec<Arrival> {
+/// Puts the attempts in order. A rejection that others followed within `slack` may have arrived after them, and is
+/// moved there.
+fn arrivals(now: Time, record: &Record, echo: &Echo, slack: f64) -> Vec<Arrival> {
     let mut arrivals: Vec<Arrival> = Vec::with_capacity(record.ledger.attempts().len());
-    let mut waiting: Vec<(Moment, Arrival)> = Vec::new();
-    let mut flushed = 0;
-    for attempt in record.ledger.attempts() {
-        let Some(arrival) = read(attempt, now, quiet, record.follows_counters) else { continue };
-        let settled = waiting[flushed..].iter().take_while(|(sent, _)| arrival.at - sent > slack).count();
-        waiting[flushed..][..settled].iter().for_each(|&(sent, rejected)| place(&mut arrivals, sent, rejected));
-        flushed += settled;
+    // Rejections that may still be overtaken, each with the count of admitted requests sent before it.
+    let mut waiting: VecDeque<(Arrival, u32)> = VecDeque::new();
+    let mut admitted = 0;
+    for arrival in record.ledger.attempts().iter().filter_map(|attempt| read(attempt, now, echo, record)) {
+        while let Some((rejected, before)) = waiting.pop_front_if(|(rejected, _)| arrival.at - rejected.at > slack) {
+            place(&mut arrivals, rejected, admitted - before);
+        }
         if arrival.takes_room {
-            waiting[flushed..].iter_mut().for_each(|(_, rejected)| rejected.open += 1.0);
+            admitted += 1;
             arrivals.push(arrival);
         } else {
-            waiting.push((arrival.at, arrival));
+            waiting.push_back((arrival, admitted));
         }
     }
-    waiting[flushed..].iter().for_each(|&(sent, rejected)| place(&mut arrivals, sent, rejected));
+    waiting.into_iter().for_each(|(rejected, before)| place(&mut arrivals, rejected, admitted - before));
     arrivals
 }
 
-/// Appends a rejection, no earlier than the arrival before it.
-fn place(arrivals: &mut Vec<Arrival>, sent: Moment, mut rejected: Arrival) {
-    if let Some(previous) = arrivals.last_mut().filter(|previous| previous.at >= sent) {
-        rejected.at = previous.at;
+/// Appends a rejection that `overtakers` admitted requests were sent just after.
+fn place(arrivals: &mut Vec<Arrival>, mut rejected: Arrival, overtakers: u32) {
+    if let Some(previous) = arrivals.last().filter(|previous| previous.at >= rejected.at) {
         if let Role::Rejection(closed_for) = &mut rejected.role {
-            *closed_for = (*closed_for - (previous.at - sent)).max(0.0);
-            if matches!(previous.role, Role::Rejection(_)) {
-                rejected.role = Role::Load;
-            }
+            *closed_for = (*closed_for - (previous.at - rejected.at)).max(0.0);
         }
-        if !previous.takes_room && previous.role == Role::Load {
-            rejected.role = Role::Load;
+        (rejected.at, rejected.overtakers) = (previous.at, overtakers);
+        rejected.open += f64::from(overtakers);
+        if overtakers > 0 {
+            rejected.shuffle = (previous.shuffle.0 + 1, previous.shuffle.1.max(overtakers));
         }
     }
     arrivals.push(rejected);
 }
 
-fn read(attempt: &Attempt, now: Time, quiet: Millis, follows_counters: bool) -> Option<Arrival> {
+/// Over a row of moved rejections, these multiply to one in the number of ways that the burst could be ordered.
+fn order_chance(arrival: &Arrival) -> f64 {
+    let (moved, overtakers) = arrival.shuffle;
+    match moved {
+0 => 1.0,
+1 => SHUFFLED / f64::from(1 + overtakers),
+_ => f64::from(moved) / f64::from(moved + overtakers),
+}
+}
+
+fn read(attempt: &Attempt, now: Time, echo: &Echo, record: &Record) -> Option<Arrival> {
     let role = match attempt.outcome {
         Outcome::Void => return None,
         Outcome::Accepted => Role::Accept,
-        Outcome::Pending if now - attempt.at >= quiet => Role::Accept,
-        Outcome::Rejected { closed_for, reported } if !(reported && follows_counters) => {
+        Outcome::Pending if echo.presumed_at(attempt) <= Some(now) => Role::Accept,
+        Outcome::Rejected { closed_for, reported } if !(reported && record.follows_counters) => {
             Role::Rejection(closed_for as f64)
         }
         Outcome::Pending | Outcome::Unknown | Outcome::Rejected { .. } => Role::Load,
@@ -149,8 +171,7 @@ fn read(attempt: &Attempt, now: Time, quiet: Millis, follows_counters: bool) -> 
         at: (attempt.at - now) as f64,
         size: attempt.size,
         open,
-        takes_room: attempt.outcome.takes_room(),
-        role,
+        takes_room: attempt.outcome.takes_room(), role, shuffle: (0, 0), overtakers: 0,
     })
 }
 
@@ -189,7 +210,7 @@ fn count(arrivals: &[Arrival], measure: Measure, slack: f64) -> Series {
     let mut next_bit: Rejections = 1;
     for (index, arrival) in arrivals.iter().enumerate() {
         let cost = measure.cost(arrival.size);
-        let mut trial = Trial { at: arrival.at, position: series.len(), cost, rejection: 0, open: arrival.open };
+        let mut trial = Trial { at: arrival.at, position: series.len(), cost, rejection: 0, open: arrival.open, overtaken_by: f64::from(arrival.overtakers) * cost, order_chance: order_chance(arrival) };
         if let Role::Rejection(closed_for) = arrival.role {
             let next = arrivals[index + 1..].iter().find(|later| later.takes_room || later.role != Role::Load);
             trial.at = (trial.at + closed_for).min(next.map_or(f64::INFINITY, |next| next.at));

@@ -3,6 +3,8 @@
 use super::claim::{Cause, Meter};
 use super::evidence::Evidence;
 use super::models::Present;
+use super::models::shared::Part;
+use super::plan::{Outlook, Prospect};
 use super::series::Moment;
 use super::theory::{MOST_CAUSES, Theories};
 use crate::gate::api::{Learned, Usage};
@@ -16,11 +18,23 @@ pub const DRAWS: usize = 128;
 const STRIDES: [f64; MOST_CAUSES] = [0.618_033_988_749_895, 0.414_213_562_373_095, 0.732_050_807_568_877];
 const CEILING_STRIDE: f64 = 0.236_067_977_499_79 * 1.322_875_655_532_295;
 
+/// The one trade-off: falling behind by one request costs as much as this many rejections.
+const DELAY_COST: f64 = 2.0;
+/// With no limit, the route's pace is taken to grow with this power of the number of agents.
+const CROWD_POWER: f64 = 0.8;
+/// Under a limit a late request is partly made up for, since the allowance waits for it. Its delay costs this much less.
+const METER_FORGIVES: f64 = 2.0;
+/// A little more delay matters less and less in a long outage: half as much at this age, in milliseconds.
+const OUTAGE_DULLS: f64 = 100_000.0;
+/// The cost of a rejection that uses up allowance.
+const COUNTED_REJECTION_PRICE: f64 = 4.0;
+
 /// One limit of a drawn provider.
 #[derive(Clone, Copy, Debug)]
 enum Limit {
-    Ceiling(Meter, f64),
-    ClosedUntil(Moment),
+    /// From `spare_at` on, there is room for one request beyond the ceiling.
+    Ceiling { meter: Meter, ceiling: f64, spare_at: Moment },
+    Closed { since: Moment, until: Moment },
 }
 
 /// What the route is expected to do.
@@ -35,7 +49,7 @@ pub struct Forecast {
 
 impl Forecast {
     pub fn new(evidence: Evidence, theories: &Theories) -> Forecast {
-        let total: f64 = theories.ranked.iter().map(|theory| theory.weight).sum();
+        let total = theories.total_weight();
         let (mut limits, mut drawn, mut covered) = (Vec::new(), 0, 0.0);
         for theory in &theories.ranked {
             covered += theory.weight / total;
@@ -71,31 +85,48 @@ impl Forecast {
         self.evidence.series.iter_mut().for_each(|series| series.book(at, series.measure.cost(size)));
     }
 
-    /// How long each provider would keep `demand` waiting, shortest first.
-    pub fn waits(&self, present: &Present, demand: &Demand) -> Vec<f64> {
-        let mut waits = vec![0.0_f64; DRAWS];
+    /// What each provider holds in store for `demand`.
+    pub fn outlook(&self, present: &Present, demand: &Demand) -> Outlook {
+        let free_pace = present.duration / libm::pow(present.agents, CROWD_POWER);
+        let mut prospects = vec![Prospect { wait: 0.0, urgency: DELAY_COST / free_pace, price: 1.0 }; DRAWS];
         for &(provider, limit) in &self.limits {
-            let opens = match limit {
-                Limit::ClosedUntil(end) => end,
-                Limit::Ceiling(meter, ceiling) => {
+            let prospect = &mut prospects[provider];
+            let (opens, pace) = match limit {
+                Limit::Closed { since, until } => (until, free_pace * (1.0 + (present.now - since) / OUTAGE_DULLS)),
+                Limit::Ceiling { meter, ceiling, spare_at } => {
                     let (series, model) = (&self.evidence.series[meter.series], meter.gauge.model());
-                    let (room, later) = demand.split(series.measure.cost(demand.size), ceiling);
-                    let first = if room > 0.0 { model.falls_to(ceiling - room, series, present) } else { present.now };
-                    first.max(present.now) + later * model.pace(ceiling, present)
+                    let (cost, pace) = (series.measure.cost(demand.size), model.pace(ceiling, present));
+                    let (room, later) = demand.split(cost, ceiling);
+                    let falls_to = |level| model.falls_to(level, series, present);
+                    let mut first = if room > 0.0 { falls_to(ceiling - room) } else { present.now };
+                    if spare_at < first {
+                        first = spare_at.max(falls_to(ceiling + cost - room));
+                    }
+                    if series.measure.counts_rejections() {
+                        prospect.price = COUNTED_REJECTION_PRICE;
+                    }
+                    (first.max(present.now) + later * pace, cost * pace * METER_FORGIVES)
                 }
             };
-            waits[provider] = waits[provider].max(opens - present.now);
+            prospect.wait = prospect.wait.max(opens - present.now);
+            prospect.urgency = prospect.urgency.min(DELAY_COST / pace);
         }
-        waits.sort_unstable_by(f64::total_cmp);
-        waits
+        Outlook::new(prospects)
     }
 }
 
 fn draw(cause: Cause, quantile: f64) -> Option<Limit> {
     match cause {
         // Low ceilings are the commoner, so a wide range is drawn from by ratio.
-        Cause::Meter(meter) => Some(Limit::Ceiling(meter, meter.low * libm::pow(meter.high / meter.low, quantile))),
-        Cause::Outage(outage) => Some(Limit::ClosedUntil(outage.ends_at(quantile))),
+        Cause::Meter(meter) => {
+            let ceiling = meter.low * libm::pow(meter.high / meter.low, quantile);
+            Some(Limit::Ceiling { meter, ceiling, spare_at: Moment::MAX })
+        }
+        Cause::Shared(meter, share) => match share.draw(quantile) {
+            Part::Some { ceiling, spare_at } => Some(Limit::Ceiling { meter, ceiling, spare_at }),
+            Part::Nothing { since, until } => Some(Limit::Closed { since, until }),
+        },
+        Cause::Outage(outage) => Some(Limit::Closed { since: outage.since, until: outage.ends_at(quantile) }),
         Cause::Past => None,
     }
 }
@@ -103,7 +134,7 @@ fn draw(cause: Cause, quantile: f64) -> Option<Limit> {
 fn describe(evidence: &Evidence, theories: &Theories) -> Vec<Learned> {
     let Some(best) = theories.ranked.first() else { return Vec::new() };
     let causes = best.groups.iter().filter_map(|&group| match theories.groups[group].likeliest() {
-        Cause::Meter(Meter { gauge, series, low, .. }) => {
+        Cause::Meter(Meter { gauge, series, low, .. }) | Cause::Shared(Meter { gauge, series, low, .. }, _) => {
             let unit = evidence.series[series].measure.unit();
             Some(gauge.model().describe(unit, if unit == Unit::Requests { low.floor() } else { low }))
         }

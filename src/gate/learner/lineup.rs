@@ -14,6 +14,7 @@ const SLIDING_ODDS: f64 = 0.3;
 const ODD_SLIDING_ODDS: f64 = 0.03;
 const FIXED_ODDS: f64 = 0.25;
 const BUCKET_ODDS: f64 = 0.3;
+const USUAL_BUCKET_ODDS: f64 = 0.1;
 const CONCURRENCY_ODDS: f64 = 0.25;
 /// A family with lower odds than this is not worth the time.
 const LEAST_ODDS: f64 = 5e-4;
@@ -26,11 +27,15 @@ const COARSE_PHASE: f64 = 1.0 / 16.0;
 const COARSE_MINUTE_PHASE: f64 = 1.0 / 40.0;
 /// Near its focus a cell is this share of its distance from there, down to the finest share of a coarse cell.
 const ZOOM: f64 = 0.3;
-const FINEST: f64 = 1.0 / 40.0;
+const FINEST: f64 = 0.005;
 /// Refill rates are searched this far, in their logarithm, below and above the rate at which we have been served.
 const RATE_REACH: (f64, f64) = (4.0, 3.0);
 /// The range of that logarithm that the buckets' odds are spread over.
 const RATE_SPREAD: f64 = 5.0;
+
+/// Whole numbers of requests a minute are tried one by one up to this, each with next to no tolerance.
+const MOST_USUAL_RATE: u8 = 60;
+const EXACT_RATE: f64 = 1.0001;
 
 /// Gauges that differ in one figure, their coordinate.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -41,6 +46,8 @@ pub enum Family {
     OddSliding,
     /// Of one length, by where the edges fall, as a share of it from the Unix epoch.
     Fixed(Millis),
+    /// Refilled by a small whole number of requests a minute.
+    UsualBucket,
     /// By the logarithm of the rate.
     Bucket,
 }
@@ -64,15 +71,21 @@ pub struct Suspect {
 impl Family {
     /// The families worth trying on a measure.
     pub fn all(measure: Measure) -> impl Iterator<Item = Family> {
-        let others = [Family::Concurrency, Family::UsualSliding, Family::OddSliding, Family::Bucket];
+        let others = [Family::Concurrency, Family::UsualSliding, Family::OddSliding, Family::UsualBucket, Family::Bucket];
         let all = others.into_iter().chain(USUAL_WINDOWS.map(|(length, _)| Family::Fixed(length)));
         all.filter(move |family| family.odds(measure) >= LEAST_ODDS)
+    }
+
+    /// Whether the family is common enough to be tried as a shared limit too.
+    pub fn may_be_shared(self, measure: Measure) -> bool {
+        !measure.counts_rejections() && matches!(self, Family::Concurrency | Family::UsualSliding | Family::Bucket | Family::Fixed(MINUTE))
     }
 
     fn odds(self, measure: Measure) -> f64 {
         match self {
             Family::Concurrency if measure == Measure::Requests => CONCURRENCY_ODDS,
-            Family::Concurrency => 0.0,
+            Family::UsualBucket if measure == Measure::Requests => USUAL_BUCKET_ODDS,
+            Family::Concurrency | Family::UsualBucket => 0.0,
             Family::UsualSliding => SLIDING_ODDS * measure.prior(),
             Family::OddSliding => ODD_SLIDING_ODDS * measure.prior(),
             Family::Bucket => BUCKET_ODDS * measure.prior(),
@@ -106,6 +119,14 @@ impl Family {
                     |(at, width)| suspect(Gauge::Fixed(Fixed { length, edge: at * length - past_edge }), width, at);
                 let from = focus.map_or(0.0, |focus| focus.rem_euclid(1.0) - 0.5);
                 cells(from, from + 1.0, coarse, focus.map(|_| from + 0.5)).map(fixed).collect()
+            }
+            Family::UsualBucket => {
+                let bucket = |requests: u8| {
+                    let requests = f64::from(requests);
+                    let gauge = Gauge::Bucket(Bucket::new(requests / MINUTE as f64, EXACT_RATE));
+                    suspect(gauge, libm::log1p(1.0 / requests) / RATE_SPREAD, 0.0)
+                };
+                (1..=MOST_USUAL_RATE).map(bucket).collect()
             }
             Family::Bucket => {
                 let served = libm::log(served_rate(series));

@@ -23,27 +23,27 @@ use evidence::Evidence;
 use forecast::Forecast;
 use lineup::Focus;
 use models::Present;
+use models::lift::Lift;
+use plan::Outlook;
 use sweep::Sweep;
 
 use super::api::{Learned, Usage};
 use super::closure::LONGEST_GAP;
 use super::demand::Demand;
-use super::ledger::{Ledger, Outcome, Serial};
+use super::ledger::{Attempt, Ledger, Serial};
 use super::reported::Quote;
 use crate::time::{Millis, SECOND, Time};
 
-/// What a rejection costs a lone agent, in milliseconds of delay. Higher means fewer rejections and later sends.
-const PRICE: f64 = 3000.0;
-/// A delay costs more when more agents wait: the price falls with this power of their number.
-const CROWD_POWER: f64 = 0.3;
 /// Unanswered requests may add up to this much doubt before the next one waits for news.
 const MOST_AT_STAKE: f64 = 0.3;
+/// They may add up to more where waiting for an answer would be costly: this much for each unit of that cost.
+const STAKE_PER_WASTE: f64 = 2.0;
 /// The doubt of a request that was sent without a forecast.
 const BLIND_DOUBT: f64 = 0.3;
 /// The least doubt of any request: a limit may exist that has not been met yet.
 const LEAST_DOUBT: f64 = 0.01;
 /// A rejection tests the theory if its doubt was above this.
-const TEST_DOUBT: f64 = 0.25;
+const TEST_DOUBT: f64 = 0.5;
 /// A sweep is due when the news since the last one adds up to 1. An accept counts its doubt this many times over.
 const NEWS_PER_DOUBT: f64 = 8.0;
 const NEWS_OF_ACCEPT: f64 = 1.0 / 24.0;
@@ -87,6 +87,7 @@ pub struct Learner {
     worked_at: Time,
     echo: Echo,
     dares: Dares,
+    lift: Lift,
     duration: f64,
 }
 
@@ -102,6 +103,7 @@ impl Learner {
             worked_at: now - 1,
             echo: Echo::default(),
             dares: Dares::new(now),
+            lift: Lift::default(),
             duration: FIRST_DURATION,
         }
     }
@@ -115,6 +117,7 @@ impl Learner {
 
     pub fn rejected(&mut self, now: Time, sent: Time, doubt: Option<f64>) {
         self.echo.record(now - sent);
+        self.lift.rejected(sent);
         if doubt.is_none_or(|doubt| doubt > TEST_DOUBT) {
             self.dares.tested(sent);
         }
@@ -135,14 +138,14 @@ impl Learner {
     pub fn study(&mut self, now: Time, record: &Record) -> Option<Time> {
         self.read_outcomes(now, record.ledger);
         if self.sweep.is_none() && self.news >= 1.0 && now >= self.swept_at + SWEEP_GAP && now > self.worked_at {
-            let evidence = Evidence::gather(now, record, self.echo.quiet(), self.echo.slack() as f64);
+            let evidence = Evidence::gather(now, record, &self.echo, self.lift.forgotten_until());
             (self.sweep, self.news, self.swept_at) =
                 (Some(Sweep::new(evidence, record.ledger.next_serial())), 0.0, now);
         }
         if self.sweep.is_some() && now > self.worked_at {
             self.worked_at = now;
             if let Some(sweep) = self.sweep.take_if(|sweep| sweep.advance(&self.focuses)) {
-                let (forecast, focuses) = sweep.conclude(record.ledger);
+                let (forecast, focuses) = sweep.conclude(record.ledger, &mut self.lift);
                 (self.forecast, self.focuses) = (Some(forecast), focuses);
             }
         }
@@ -156,33 +159,29 @@ impl Learner {
         if is_stale && !self.is_limitless() {
             return Verdict::Hold(Some(now + SWEEP_GAP));
         }
-        if let Some(until) = self.awaits_answers(now, ledger) {
+        let Some(outlook) = self.outlook(now, ledger, demand, waiting) else { return Verdict::Send { doubt: None } };
+        if let Some(until) = self.awaits_answers(now, ledger, &outlook) {
             return Verdict::Hold(Some(until));
         }
-        let waits = self.waits(now, ledger, demand);
-        let doubt = plan::doubt(&waits, 0.0);
-        let planned = self.planned_wait(now, ledger, &waits, waiting);
-        let wait = if planned > 0.0 { self.dares.shorten(now, waits, planned, price(waiting)) } else { 0.0 };
+        let (doubt, planned) = (outlook.doubt(), planned_wait(now, ledger, &outlook));
+        let wait = if planned > 0.0 { self.dares.shorten(now, outlook, planned) } else { 0.0 };
         if wait > 0.0 { Verdict::Hold(Some(now + wait.ceil() as Millis)) } else { Verdict::Send { doubt: Some(doubt) } }
     }
 
     /// The chance that a limit stands in the way of a request sent now.
     pub fn doubt(&self, now: Time, ledger: &Ledger, demand: &Demand) -> f64 {
-        if self.sweep.is_some() { BLIND_DOUBT } else { plan::doubt(&self.waits(now, ledger, demand), 0.0) }
+        self.outlook(now, ledger, demand, 1).map_or(BLIND_DOUBT, |outlook| outlook.doubt())
     }
 
     /// Whether `demand` almost surely fits now.
     pub fn has_room(&self, now: Time, ledger: &Ledger, demand: &Demand) -> bool {
-        self.doubt(now, ledger, demand) <= LEAST_DOUBT
+        self.sweep.is_none() && self.doubt(now, ledger, demand) <= LEAST_DOUBT
     }
 
     /// When the last of the requests in `demand` will probably go.
     pub fn estimate(&self, now: Time, ledger: &Ledger, demand: &Demand, waiting: usize) -> Time {
-        let waits = self.waits(now, ledger, demand);
-        let wait = match waits.get(waits.len() / 2) {
-            Some(&median) if demand.count > 1.0 => median,
-            _ => self.planned_wait(now, ledger, &waits, waiting),
-        };
+        let Some(outlook) = self.outlook(now, ledger, demand, waiting) else { return now };
+        let wait = if demand.count > 1.0 { outlook.median() } else { planned_wait(now, ledger, &outlook) };
         now + wait.ceil() as Millis
     }
 
@@ -194,24 +193,19 @@ impl Learner {
         self.forecast.as_ref().is_some_and(Forecast::is_limitless)
     }
 
-    fn waits(&self, now: Time, ledger: &Ledger, demand: &Demand) -> Vec<f64> {
-        let Some(forecast) = &self.forecast else { return vec![0.0] };
-        let present =
-            Present { now: forecast.evidence().moment(now), open: ledger.open().into(), duration: self.duration };
-        forecast.waits(&present, demand)
-    }
-
-    fn planned_wait(&self, now: Time, ledger: &Ledger, waits: &[f64], waiting: usize) -> f64 {
-        let latest = ledger.attempts().back().map_or(now, |last| last.at + LONGEST_GAP);
-        plan::best_wait(waits, price(waiting)).min((latest - now).max(0) as f64)
+    fn outlook(&self, now: Time, ledger: &Ledger, demand: &Demand, waiting: usize) -> Option<Outlook> {
+        let forecast = self.forecast.as_ref()?;
+        let open = f64::from(ledger.open());
+        let (now, agents) = (forecast.evidence().moment(now), open + waiting.max(1) as f64);
+        Some(forecast.outlook(&Present { now, open, agents, duration: self.duration }, demand))
     }
 
     /// Counts the accepts, heard or presumed, that have come in since the last call.
     fn read_outcomes(&mut self, now: Time, ledger: &Ledger) {
         self.unread = self.unread.max(ledger.first_serial());
-        let quiet = self.echo.quiet();
+        
         let is_read =
-            |attempt: &&super::ledger::Attempt| attempt.outcome != Outcome::Pending || now - attempt.at >= quiet;
+            |attempt: &&Attempt| self.echo.presumed_at(attempt) <= Some(now);
         for attempt in ledger.from(self.unread).take_while(is_read) {
             self.unread += 1;
             if attempt.outcome.takes_room() {
@@ -221,16 +215,20 @@ impl Learner {
         }
     }
 
-    /// If too much rides on unanswered requests, when the oldest will be taken as accepted.
-    fn awaits_answers(&self, now: Time, ledger: &Ledger) -> Option<Time> {
-        let quiet = self.echo.quiet();
-        let mut unanswered = ledger.after(now - quiet).filter(|attempt| attempt.outcome == Outcome::Pending);
-        let at_stake: f64 =
-            unanswered.clone().map(|attempt| attempt.doubt.unwrap_or(BLIND_DOUBT).max(LEAST_DOUBT)).sum();
-        unanswered.next().filter(|_| at_stake >= MOST_AT_STAKE).map(|oldest| oldest.at + quiet)
+    /// When the next unanswered request will be taken as accepted, if it is worth waiting for its answer.
+    fn awaits_answers(&self, now: Time, ledger: &Ledger, outlook: &Outlook) -> Option<Time> {
+        let unanswered = ledger.after(now - self.echo.longest_quiet()).filter_map(|attempt| {
+            let presumed_at = self.echo.presumed_at(attempt).filter(|&at| at > now)?;
+            Some((presumed_at, attempt.doubt.unwrap_or(BLIND_DOUBT).max(LEAST_DOUBT)))
+        });
+        let (news_at, at_stake) = unanswered.reduce(|(first, sum), (at, doubt)| (first.min(at), sum + doubt))?;
+        let affordable = MOST_AT_STAKE + STAKE_PER_WASTE * outlook.waste(self.echo.usual_trip());
+        (at_stake * outlook.price() >= affordable).then_some(news_at)
     }
 }
 
-fn price(waiting: usize) -> f64 {
-    PRICE / libm::pow(waiting.max(1) as f64, CROWD_POWER)
+/// The best wait, but never so long that the route goes untried for more than the longest gap.
+fn planned_wait(now: Time, ledger: &Ledger, outlook: &Outlook) -> f64 {
+    let latest = ledger.attempts().back().map_or(now, |last| last.at + LONGEST_GAP);
+    outlook.best_wait().min((latest - now).max(0) as f64)
 }

@@ -1,52 +1,106 @@
 //! Chooses when to try, given how long each possible provider would keep a request waiting.
+//! Costs are counted in rejections.
 
-/// The wait before the first try of the cheapest schedule of tries. A try costs `price`, and time during which the
-/// route stood open costs its length. `waits` is in ascending order, and each is equally likely.
-pub fn best_wait(waits: &[f64], price: f64) -> f64 {
-    // Only an instant at which some provider opens is worth a try. For each: the wait, and the count and the sum of
-    // all the waits up to it.
-    let mut steps = vec![(0.0, 0.0, 0.0)];
-    let (mut count, mut sum) = (0.0, 0.0);
-    for same in waits.chunk_by(|a, b| a == b) {
-        (count, sum) = (count + same.len() as f64, sum + same[0] * same.len() as f64);
-        steps.push((same[0], count, sum));
+/// What one possible provider holds in store for a request.
+#[derive(Clone, Copy, Debug)]
+pub struct Prospect {
+    /// The time until it would accept the request.
+    pub wait: f64,
+    /// The cost of each millisecond by which the request is later than that.
+    pub urgency: f64,
+    /// The cost of trying too early.
+    pub price: f64,
+}
+
+/// Totals over the prospects that are open after `wait`.
+#[derive(Clone, Copy, Debug, Default)]
+struct Step {
+    wait: f64,
+    count: f64,
+    price: f64,
+    urgency: f64,
+    /// The sum of each one's urgency times its wait.
+    moment: f64,
+}
+
+impl Step {
+    /// What trying after `wait` wastes, over all of these prospects.
+    fn waste(&self, wait: f64) -> f64 {
+        self.urgency * wait - self.moment
     }
-    // Working backwards: the cost still to come after a failed try at each step, and the best next try.
-    let mut to_come = vec![0.0; steps.len()];
-    let mut first_try = 0.0;
-    for failed in (0..steps.len() - 1).rev() {
-        let (_, ruled_out, their_sum) = steps[failed];
-        let mut least = f64::INFINITY;
-        for (&(wait, open, open_sum), after) in steps.iter().zip(&to_come).skip(failed + 1) {
-            let wasted = (open - ruled_out) * wait - (open_sum - their_sum);
-            if wasted >= least {
-                break;
+}
+
+/// Equally likely prospects.
+#[derive(Debug)]
+pub struct Outlook {
+    /// One with nothing open, then one for each instant at which a prospect opens. Only those are worth a try.
+    steps: Vec<Step>,
+    all: Step,
+}
+
+impl Outlook {
+    pub fn new(mut prospects: Vec<Prospect>) -> Outlook {
+        prospects.sort_unstable_by(|a, b| a.wait.total_cmp(&b.wait));
+        let (mut steps, mut all) = (vec![Step::default()], Step::default());
+        for together in prospects.chunk_by(|a, b| a.wait == b.wait) {
+            for &Prospect { wait, urgency, price } in together {
+                let moment = all.moment + urgency * wait;
+                all = Step { wait, count: all.count + 1.0, price: all.price + price, urgency: all.urgency + urgency, moment };
             }
-            if wasted + after < least {
-                (least, first_try) = (wasted + after, wait);
-            }
+            steps.push(all);
         }
-        to_come[failed] = least + price * (count - ruled_out);
+        Outlook { steps, all }
     }
-    first_try
-}
 
-/// The time that waiting for `wait` is expected to waste.
-pub fn waste(waits: &[f64], wait: f64) -> f64 {
-    waits.iter().take_while(|&&opens| opens < wait).map(|opens| wait - opens).sum::<f64>() / waits.len() as f64
-}
+    /// The wait before the first try of the cheapest schedule of tries.
+    pub fn best_wait(&self) -> f64 {
+        // Working backwards: the cost still to come after a failed try at each step, and the best try to follow it.
+        let mut to_come = vec![0.0; self.steps.len()];
+        let mut next_try = 0.0;
+        for (index, failed) in self.steps.iter().enumerate().rev().skip(1) {
+            let mut least = f64::INFINITY;
+            for (step, after) in self.steps.iter().zip(&to_come).skip(index + 1) {
+                let wasted = step.waste(step.wait) - failed.waste(step.wait);
+                if wasted >= least {
+                    break;
+                }
+                let cost = wasted + (self.all.price - step.price) + after;
+                if cost < least {
+                    (least, next_try) = (cost, step.wait);
+                }
+            }
+            to_come[index] = least;
+        }
+        next_try
+    }
 
-/// The wait that is expected to waste `amount`.
-pub fn wait_to_waste(waits: &[f64], amount: f64) -> f64 {
-    let mut sum = amount * waits.len() as f64;
-    let reached = |(open, opens): (usize, &f64)| {
-        sum += opens;
-        sum / (open + 1) as f64
-    };
-    waits.iter().enumerate().map(reached).fold(f64::INFINITY, f64::min)
-}
+    /// The chance that a request sent now meets a closed route.
+    pub fn doubt(&self) -> f64 {
+        1.0 - self.open_after(0.0).count / self.all.count
+    }
 
-/// The chance that a request sent after `wait` meets a closed route.
-pub fn doubt(waits: &[f64], wait: f64) -> f64 {
-    1.0 - waits.partition_point(|&opens| opens <= wait) as f64 / waits.len() as f64
+    /// The wait after which the route is as likely open as not.
+    pub fn median(&self) -> f64 {
+        self.steps.iter().find(|step| step.count >= self.all.count / 2.0).map_or(0.0, |step| step.wait)
+    }
+
+    /// The mean cost of trying too early.
+    pub fn price(&self) -> f64 {
+        self.all.price / self.all.count
+    }
+
+    /// What waiting for `wait` is expected to waste.
+    pub fn waste(&self, wait: f64) -> f64 {
+        self.open_after(wait).waste(wait) / self.all.count
+    }
+
+    /// The wait that is expected to waste `cost`.
+    pub fn wait_to_waste(&self, cost: f64) -> f64 {
+        let reached = |step: &Step| (cost * self.all.count + step.moment) / step.urgency;
+        self.steps.iter().skip(1).map(reached).fold(f64::INFINITY, f64::min)
+    }
+
+    fn open_after(&self, wait: f64) -> Step {
+        self.steps.iter().rev().find(|step| step.wait <= wait).copied().unwrap_or_default()
+    }
 }

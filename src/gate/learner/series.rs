@@ -64,6 +64,9 @@ pub struct Trial {
     pub rejection: Rejections,
     /// Other requests open when it arrived.
     pub open: f64,
+    /// For a rejection that is placed after requests sent later: their cost, and the chance of that order.
+    pub overtaken_by: f64,
+    pub order_chance: f64,
 }
 
 impl Trial {
@@ -125,6 +128,11 @@ impl Series {
         let excess = self.total_before(self.len()) - level.max(0.0);
         let kept_from = self.totals.partition_point(|&total| total < excess);
         self.times.get(kept_from.checked_sub(1)?).copied()
+    }
+
+    /// The mean time between bookings.
+    pub fn typical_gap(&self) -> f64 {
+        self.times.first().map_or(0.0, |first| -first / self.len() as f64).max(1.0)
     }
 
     /// The mean cost of a trial.

@@ -4,6 +4,7 @@ use super::claim::{Claim, Examiner};
 use super::evidence::Evidence;
 use super::forecast::Forecast;
 use super::lineup::{Family, Focus};
+use super::models::lift::Lift;
 use super::models::{outage, random};
 use super::theory;
 use crate::gate::ledger::{Ledger, Serial};
@@ -58,10 +59,12 @@ impl Sweep {
     }
 
     /// What to expect of the route, and where to look closest next time.
-    pub fn conclude(mut self, ledger: &Ledger) -> (Forecast, Vec<Focus>) {
+    pub fn conclude(mut self, ledger: &Ledger, lift: &mut Lift) -> (Forecast, Vec<Focus>) {
         self.leaders.sort_by(|a, b| b.0.total_cmp(&a.0));
         let focuses = self.leaders.iter().take(MOST_FOCUSED).map(|&(_, focus)| focus).collect();
-        let theories = theory::weigh(self.claims, self.evidence.all_rejections(), &self.chance);
+        self.claims.extend(lift.claim(&self.evidence, &self.chance));
+        let theories = theory::weigh(&self.claims, self.evidence.all_rejections(), &self.chance);
+        lift.weighed(&self.evidence, theories.total_weight());
         let mut forecast = Forecast::new(self.evidence, &theories);
         ledger.from(self.unseen).for_each(|attempt| forecast.book(attempt.at, attempt.size));
         (forecast, focuses)
@@ -76,7 +79,11 @@ impl Sweep {
         let (mut best, mut total) = ((0.0, 0.0), 0.0);
         for suspect in &suspects {
             let known = self.claims.len();
-            examiner.examine(suspect.gauge, suspect.odds, &mut self.claims);
+            let mut gauge = suspect.gauge;
+            examiner.examine(&mut gauge, suspect.odds, &mut self.claims);
+            if family.may_be_shared(measure) {
+                examiner.examine_as_shared(gauge, suspect.odds, self.evidence.all_rejections(), &mut self.claims);
+            }
             let unclaimed = |claim: &Claim| (self.evidence.rejections - claim.rejections.count_ones()) as usize;
             let score: f64 = self.claims[known..].iter().map(|claim| claim.odds * self.chance[unclaimed(claim)]).sum();
             total += score;
@@ -84,7 +91,7 @@ impl Sweep {
                 best = (score / suspect.odds, suspect.coordinate);
             }
         }
-        if total > 0.0 && !matches!(family, Family::Concurrency | Family::UsualSliding) {
+        if total > 0.0 && !matches!(family, Family::Concurrency | Family::UsualSliding | Family::UsualBucket) {
             self.leaders.push((total, Focus { family, measure, coordinate: best.1 }));
         }
         suspects.len() * (series.trials.len() + SUSPECT_WORK)

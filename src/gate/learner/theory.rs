@@ -57,9 +57,16 @@ pub struct Theories {
     pub ranked: Vec<Theory>,
 }
 
+impl Theories {
+    /// The likelihood of the evidence under all the theories together.
+    pub fn total_weight(&self) -> f64 {
+        self.ranked.iter().map(|theory| theory.weight).sum()
+    }
+}
+
 /// Searches for the best accounts of `all` the rejections, given the likelihood of leaving any number to `chance`.
-pub fn weigh(claims: Vec<Claim>, all: Rejections, chance: &[f64]) -> Theories {
-    let groups = group(&claims);
+pub fn weigh(claims: &[Claim], all: Rejections, chance: &[f64]) -> Theories {
+    let groups = group(claims);
     let likelihood = |unclaimed: Rejections| chance[unclaimed.count_ones() as usize];
     let mut ranked = vec![Theory { groups: Vec::new(), unclaimed: all, weight: likelihood(all), odds: 1.0 }];
     let mut best = likelihood(all);

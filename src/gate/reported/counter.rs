@@ -131,7 +131,7 @@ impl Counter {
     pub fn opens_at(&self, now: Time, ledger: &Ledger, demand: &Demand) -> Time {
         let Reading { sent, heard, remaining, .. } = self.latest;
         let unread = ledger.after(sent - JITTER - 1).filter(|attempt| attempt.outcome == Outcome::Pending);
-        let in_flight: f64 = unread.clone().map(|attempt| self.cost(attempt.size)).sum();
+        let in_flight: f64 = unread.clone().map(|attempt| self.padded_cost(attempt.size)).sum();
         let (room, later) = demand.split(self.padded_cost(demand.size), self.limit);
         let shortfall = room + in_flight - remaining;
         if shortfall <= 0.0 && later == 0.0 || self.credit == Credit::Stuck {

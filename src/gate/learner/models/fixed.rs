@@ -22,24 +22,23 @@ impl Fixed {
 
 impl Model for Fixed {
     fn replay(&mut self, series: &Series, loads: &mut Vec<f64>) {
-        // Each side keeps the end of the window that it is in, and that window's first booking.
+        // For accepts and for rejections: the end of the window that the last one was in, and its first booking.
         let (mut accepted, mut rejected) = ((Moment::MIN, 0), (Moment::MIN, 0));
         loads.extend(series.trials.iter().map(|trial| {
-            let ((ends, first), lean) = match trial.was_accepted() {
-                true => (&mut accepted, series.slack / 2.0),
-                false => (&mut rejected, -series.slack / 2.0),
+            let ((ends, first), at) = match trial.was_accepted() {
+                true => (&mut accepted, trial.at),
+                false => (&mut rejected, trial.at - series.slack),
             };
-            if trial.at + lean >= *ends {
-                *ends = self.edge_after(trial.at + lean);
-                *first = series.first_after(*ends - self.length + lean, *first);
+            if at >= *ends {
+                *ends = self.edge_after(at);
+                *first = series.first_after(*ends - self.length, *first);
             }
             series.between(*first, trial.position) + trial.cost
         }));
     }
 
     fn falls_to(&self, level: f64, series: &Series, _: &Present) -> Moment {
-        let margin = series.slack / 2.0;
-        series.sheds_to(level).map_or(Moment::MIN, |booked| self.edge_after(booked + margin) + margin)
+        series.sheds_to(level).map_or(Moment::MIN, |booked| self.edge_after(booked) + series.slack)
     }
 
     fn pace(&self, ceiling: f64, _: &Present) -> f64 {

@@ -6,8 +6,10 @@
 pub mod bucket;
 pub mod concurrency;
 pub mod fixed;
+pub mod lift;
 pub mod outage;
 pub mod random;
+pub mod shared;
 pub mod sliding;
 
 use std::ops::Range;
@@ -23,14 +25,14 @@ pub const USUAL_WINDOWS: [(i64, f64); 14] = [
     (2 * SECOND, 0.005),
     (5 * SECOND, 0.02),
     (10 * SECOND, 0.04),
-    (15 * SECOND, 0.02),
-    (20 * SECOND, 0.02),
-    (30 * SECOND, 0.04),
-    (45 * SECOND, 0.015),
-    (MINUTE, 0.7),
-    (90 * SECOND, 0.02),
-    (2 * MINUTE, 0.04),
-    (3 * MINUTE, 0.015),
+    (15 * SECOND, 0.03),
+    (20 * SECOND, 0.03),
+    (30 * SECOND, 0.06),
+    (45 * SECOND, 0.03),
+    (MINUTE, 0.6),
+    (90 * SECOND, 0.035),
+    (2 * MINUTE, 0.06),
+    (3 * MINUTE, 0.025),
     (5 * MINUTE, 0.025),
     (10 * MINUTE, 0.01),
 ];
@@ -41,6 +43,8 @@ pub struct Present {
     pub now: Moment,
     /// Requests open.
     pub open: f64,
+    /// Requests open or waiting.
+    pub agents: f64,
     /// How long a request usually stays open.
     pub duration: f64,
 }

@@ -35,21 +35,22 @@ impl Outage {
 /// Claims each run of rejections as an outage, and all the runs as a string of them.
 pub fn claims(evidence: &Evidence) -> Vec<Claim> {
     let mut claims = Vec::new();
-    let mut run: Option<(Outage, Rejections)> = None;
+    let mut run: Option<(Outage, Rejections, f64)> = None;
     for trial in evidence.series.iter().take(1).flat_map(|series| &series.trials) {
         if !trial.was_accepted() {
-            let (outage, rejections) = run.get_or_insert((Outage { since: trial.at, seen: trial.at }, 0));
+            let (outage, rejections, odds) = run.get_or_insert((Outage { since: trial.at, seen: trial.at }, 0, ONSET));
+*odds *= trial.order_chance;
             (outage.seen, *rejections) = (trial.at, *rejections | trial.rejection);
-        } else if let Some((outage, rejections)) = run.take().filter(|run| run.1.count_ones() >= SHORTEST_RUN) {
+        } else if let Some((outage, rejections, odds)) = run.take().filter(|run| run.1.count_ones() >= SHORTEST_RUN) {
             let ended_in_time = outage.chance_to_outlast(outage.seen) - outage.chance_to_outlast(trial.at);
-            claims.push(Claim { rejections, odds: ONSET * ended_in_time, cause: Cause::Past });
+            claims.push(Claim { rejections, odds: odds * ended_in_time, cause: Cause::Past });
         }
     }
     let past = claims.iter().copied().reduce(relapse);
     claims.extend(past.filter(|_| claims.len() > 1));
-    if let Some((mut outage, rejections)) = run {
+    if let Some((mut outage, rejections, odds)) = run {
         outage.since = outage.since.min(evidence.run_since.unwrap_or(outage.since));
-        let odds = ONSET * outage.chance_to_outlast(outage.seen);
+        let odds = odds * outage.chance_to_outlast(outage.seen);
         let current = Claim { rejections, odds, cause: Cause::Outage(outage) };
         claims.push(current);
         claims.extend(past.map(|past| relapse(past, current)));
