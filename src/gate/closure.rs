@@ -15,8 +15,10 @@ const LONGEST_USAGE_PAUSE: Millis = HOUR;
 const USAGE_PROBE_TIMEOUT: Millis = 30 * SECOND;
 /// A run of this many rejections is spaced out whatever the learner thinks.
 const LONG_RUN: u32 = 8;
-/// Its gaps are then at least its age over this, which bounds an endless run at about 160 requests in 6 hours.
+/// Its gaps are then at least its age over this, which keeps an endless run under 200 requests in 6 hours.
 const AGE_PER_GAP: Millis = 10;
+/// They start from this, however quickly the rejections come.
+const SHORTEST_GAP: Millis = 50;
 /// No guessed gap grows beyond this.
 pub const LONGEST_GAP: Millis = 4 * MINUTE;
 /// A run is over when nothing has been tried for this long after the route might have opened.
@@ -142,7 +144,8 @@ impl Closure {
             }
             self.guessed_until = now + self.usage_pause;
         } else if is_news {
-            let gap = if length >= LONG_RUN { ((now - since) / AGE_PER_GAP).min(LONGEST_GAP) } else { 0 };
+            let gap =
+                if length >= LONG_RUN { ((now - since) / AGE_PER_GAP).clamp(SHORTEST_GAP, LONGEST_GAP) } else { 0 };
             (self.guessed_until, self.usage_pause) = (now + gap, 0);
         }
     }

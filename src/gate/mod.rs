@@ -42,6 +42,8 @@ struct Flight {
     size: Usage,
     doubt: Option<f64>,
     accepted: bool,
+    /// Its acceptance has been believed.
+    confirmed: bool,
 }
 
 impl Flight {
@@ -63,6 +65,8 @@ pub struct Gate {
     reported: Reported,
     /// Absent while the gate sleeps.
     learner: Option<Box<Learner>>,
+    /// The route has throttled a request after accepting it, so for now only a finished response is good news.
+    fails_in_stream: bool,
     /// When an agent's request last began or ended.
     active_at: Time,
 }
@@ -113,12 +117,11 @@ impl Gate {
     /// The provider has begun to answer. [`Gate::rejected`] may still follow, for an error inside the stream.
     pub fn accepted(&mut self, now: Time, id: TicketId, allowances: &[Allowance]) {
         let Some(flight) = self.flights.get_mut(&id).filter(|flight| !flight.accepted) else { return };
-        flight.accepted = true;
-        self.ledger.accept(flight.serial);
+        (flight.accepted, flight.confirmed) = (true, !self.fails_in_stream);
+        let flight = *flight;
         self.reported.accepted(flight.response(now), allowances);
-        if !flight.ticket.background {
-            self.closure.accepted(now, flight.sent);
-            self.misfits.accepted(flight.ticket.lane);
+        if flight.confirmed {
+            self.confirm(now, &flight);
         }
     }
 
@@ -130,6 +133,7 @@ impl Gate {
             return self.ledger.refuse(serial, Outcome::Void);
         }
         self.active_at = now;
+        self.fails_in_stream |= flight.accepted;
         self.doze(now);
         let stated_wait = rejection.stated_wait.unwrap_or(0);
         let is_usage_window = rejection.class == Class::UsageWindow;
@@ -150,7 +154,12 @@ impl Gate {
 
     /// The ticket has ended with no throttle: it succeeded, or was aborted, or failed in some other way.
     pub fn finished(&mut self, now: Time, id: TicketId, usage: Option<Usage>) {
-        let Some(Flight { ticket, serial, sent, size, accepted, .. }) = self.flights.remove(&id) else { return };
+        let Some(flight) = self.flights.remove(&id) else { return };
+        let Flight { ticket, serial, sent, size, accepted, .. } = flight;
+        if accepted && !flight.confirmed {
+            self.confirm(now, &flight);
+            self.fails_in_stream = false;
+        }
         self.ledger.finish(now, serial);
         if ticket.background {
             return;
@@ -200,13 +209,22 @@ impl Gate {
         let Some(ticket) = self.queue.remove(id) else { return };
         let size = self.sizes.predict(&ticket);
         let serial = self.ledger.record(now, ticket.lane, size, doubt);
-        self.flights.insert(id, Flight { ticket, serial, sent: now, size, doubt, accepted: false });
+        self.flights.insert(id, Flight { ticket, serial, sent: now, size, doubt, accepted: false, confirmed: false });
         if !ticket.background {
             self.active_at = now;
             self.closure.sent(now);
         }
         if let Some(learner) = &mut self.learner {
             learner.sent(now, size);
+        }
+    }
+
+    /// Takes an acceptance as proof that the route was open.
+    fn confirm(&mut self, now: Time, flight: &Flight) {
+        self.ledger.accept(flight.serial);
+        if !flight.ticket.background {
+            self.closure.accepted(now, flight.sent);
+            self.misfits.accepted(flight.ticket.lane);
         }
     }
 

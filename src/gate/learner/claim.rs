@@ -72,7 +72,8 @@ impl<'a> Examiner<'a> {
             series,
             index,
             quotes,
-            typical_cost: series.typical_cost(), least_cost: series.trials.iter().map(|trial| trial.cost).fold(f64::MAX, f64::min),
+            typical_cost: series.typical_cost(),
+            least_cost: series.trials.iter().map(|trial| trial.cost).fold(f64::MAX, f64::min),
             loads: Vec::new(),
             suspicious: Vec::new(),
         }
@@ -86,11 +87,11 @@ impl<'a> Examiner<'a> {
         let tried = self.series.trials.iter().zip(&self.loads);
         let accepted = tried.clone().filter(|(trial, _)| trial.was_accepted());
         // A ceiling that would not admit one request is an outage, or that request's own problem.
-        
+
         let mut low = accepted.fold(self.least_cost, |highest, (_, &load)| if load > highest { load } else { highest });
         self.suspicious.clear();
         self.suspicious.extend(tried.filter(|&(_, &load)| load > low).map(|(trial, &load)| (load, trial)));
-        
+
         for _ in 0..=MOST_DISOWNED {
             let Some(high) = self.suspicious.iter().map(|&(load, _)| load).reduce(f64::min) else { break };
             let rejections = self.suspicious.iter().fold(0, |all, (_, trial)| all | trial.rejection);
@@ -122,7 +123,8 @@ impl<'a> Examiner<'a> {
     /// The parts of `range` where the gauge's ceiling may lie, with the prior chance of each.
     fn ceilings(&self, gauge: &Gauge, range: Range<f64>) -> impl Iterator<Item = (Range<f64>, f64)> {
         let whole = range.start.ceil()..range.end.ceil();
-        let whole_share = if self.series.measure.unit() == Unit::Requests && whole != range { WHOLE_SHARE } else { 0.0 };
+        let whole_share =
+            if self.series.measure.unit() == Unit::Requests && whole != range { WHOLE_SHARE } else { 0.0 };
         let anywhere = (range.clone(), (1.0 - whole_share) * self.chance_of(range.clone()));
         let whole = (whole.start..whole.end - 1.0, whole_share * self.chance_of(whole));
         let within = |likely: Range<f64>, weight: f64| {

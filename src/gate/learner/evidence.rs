@@ -85,7 +85,7 @@ impl Evidence {
                 .map(|measure| count(&arrivals, measure, slack))
                 .collect(),
             rejections,
-            
+
             accepts,
             run_since: record.run_since.map(|since| (since - now) as f64),
             quotes: record.quotes.to_vec(),
@@ -99,8 +99,6 @@ impl Evidence {
     pub fn time(&self, moment: Moment) -> Time {
         self.origin + moment.ceil() as Millis
     }
-
-    
 
     /// Every rejection under study.
     pub fn all_rejections(&self) -> Rejections {
@@ -149,10 +147,10 @@ fn place(arrivals: &mut Vec<Arrival>, mut rejected: Arrival, overtakers: u32) {
 fn order_chance(arrival: &Arrival) -> f64 {
     let (moved, overtakers) = arrival.shuffle;
     match moved {
-0 => 1.0,
-1 => SHUFFLED / f64::from(1 + overtakers),
-_ => f64::from(moved) / f64::from(moved + overtakers),
-}
+        0 => 1.0,
+        1 => SHUFFLED / f64::from(1 + overtakers),
+        _ => f64::from(moved) / f64::from(moved + overtakers),
+    }
 }
 
 fn read(attempt: &Attempt, now: Time, echo: &Echo, record: &Record) -> Option<Arrival> {
@@ -171,7 +169,10 @@ fn read(attempt: &Attempt, now: Time, echo: &Echo, record: &Record) -> Option<Ar
         at: (attempt.at - now) as f64,
         size: attempt.size,
         open,
-        takes_room: attempt.outcome.takes_room(), role, shuffle: (0, 0), overtakers: 0,
+        takes_room: attempt.outcome.takes_room(),
+        role,
+        shuffle: (0, 0),
+        overtakers: 0,
     })
 }
 
@@ -210,7 +211,15 @@ fn count(arrivals: &[Arrival], measure: Measure, slack: f64) -> Series {
     let mut next_bit: Rejections = 1;
     for (index, arrival) in arrivals.iter().enumerate() {
         let cost = measure.cost(arrival.size);
-        let mut trial = Trial { at: arrival.at, position: series.len(), cost, rejection: 0, open: arrival.open, overtaken_by: f64::from(arrival.overtakers) * cost, order_chance: order_chance(arrival) };
+        let mut trial = Trial {
+            at: arrival.at,
+            position: series.len(),
+            cost,
+            rejection: 0,
+            open: arrival.open,
+            overtaken_by: f64::from(arrival.overtakers) * cost,
+            order_chance: order_chance(arrival),
+        };
         if let Role::Rejection(closed_for) = arrival.role {
             let next = arrivals[index + 1..].iter().find(|later| later.takes_room || later.role != Role::Load);
             trial.at = (trial.at + closed_for).min(next.map_or(f64::INFINITY, |next| next.at));

@@ -33,8 +33,15 @@ const COUNTED_REJECTION_PRICE: f64 = 4.0;
 #[derive(Clone, Copy, Debug)]
 enum Limit {
     /// From `spare_at` on, there is room for one request beyond the ceiling.
-    Ceiling { meter: Meter, ceiling: f64, spare_at: Moment },
-    Closed { since: Moment, until: Moment },
+    Ceiling {
+        meter: Meter,
+        ceiling: f64,
+        spare_at: Moment,
+    },
+    Closed {
+        since: Moment,
+        until: Moment,
+    },
 }
 
 /// What the route is expected to do.

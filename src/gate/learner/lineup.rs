@@ -71,14 +71,16 @@ pub struct Suspect {
 impl Family {
     /// The families worth trying on a measure.
     pub fn all(measure: Measure) -> impl Iterator<Item = Family> {
-        let others = [Family::Concurrency, Family::UsualSliding, Family::OddSliding, Family::UsualBucket, Family::Bucket];
+        let others =
+            [Family::Concurrency, Family::UsualSliding, Family::OddSliding, Family::UsualBucket, Family::Bucket];
         let all = others.into_iter().chain(USUAL_WINDOWS.map(|(length, _)| Family::Fixed(length)));
         all.filter(move |family| family.odds(measure) >= LEAST_ODDS)
     }
 
     /// Whether the family is common enough to be tried as a shared limit too.
     pub fn may_be_shared(self, measure: Measure) -> bool {
-        !measure.counts_rejections() && matches!(self, Family::Concurrency | Family::UsualSliding | Family::Bucket | Family::Fixed(MINUTE))
+        !measure.counts_rejections()
+            && matches!(self, Family::Concurrency | Family::UsualSliding | Family::Bucket | Family::Fixed(MINUTE))
     }
 
     fn odds(self, measure: Measure) -> f64 {

@@ -203,9 +203,8 @@ impl Learner {
     /// Counts the accepts, heard or presumed, that have come in since the last call.
     fn read_outcomes(&mut self, now: Time, ledger: &Ledger) {
         self.unread = self.unread.max(ledger.first_serial());
-        
-        let is_read =
-            |attempt: &&Attempt| self.echo.presumed_at(attempt) <= Some(now);
+
+        let is_read = |attempt: &&Attempt| self.echo.presumed_at(attempt) <= Some(now);
         for attempt in ledger.from(self.unread).take_while(is_read) {
             self.unread += 1;
             if attempt.outcome.takes_room() {

@@ -45,7 +45,13 @@ impl Outlook {
         for together in prospects.chunk_by(|a, b| a.wait == b.wait) {
             for &Prospect { wait, urgency, price } in together {
                 let moment = all.moment + urgency * wait;
-                all = Step { wait, count: all.count + 1.0, price: all.price + price, urgency: all.urgency + urgency, moment };
+                all = Step {
+                    wait,
+                    count: all.count + 1.0,
+                    price: all.price + price,
+                    urgency: all.urgency + urgency,
+                    moment,
+                };
             }
             steps.push(all);
         }

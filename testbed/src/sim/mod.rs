@@ -13,7 +13,6 @@ use client::Client;
 pub use generate::{Family, generate};
 use plugin::Plugin;
 pub use plugin::Stopwatch;
-use rideout::config::Config;
 use rideout::time::{HOUR, Millis};
 use rivals::Backoff;
 pub use rivals::Rival;
@@ -73,8 +72,7 @@ impl<'a> Simulation<'a> {
     fn client(&self, seed: u64) -> Box<dyn Client + 'a> {
         match self.policy {
             Policy::Rideout => {
-                let row = serde_json::Value::from(self.scenario.config.clone()).to_string();
-                let config = Config::parse(&row, "null").unwrap_or_else(|error| panic!("config: {}", error.0));
+                let config = self.scenario.plugin_config().unwrap_or_else(|error| panic!("config: {}", error.0));
                 Box::new(Plugin::new(config, seed, self.stopwatch))
             }
             Policy::Rival(rival) => Box::new(Backoff::new(rival, seed)),

@@ -1,5 +1,6 @@
 //! A workload and the provider that it meets, as a JSON or YAML file gives them.
 
+use rideout::config::{Config, ConfigError};
 use rideout::time::Millis;
 use serde::{Deserialize, Serialize};
 
@@ -74,6 +75,11 @@ impl Default for Scenario {
 }
 
 impl Scenario {
+    /// The config as the engine reads it.
+    pub fn plugin_config(&self) -> Result<Config, ConfigError> {
+        Config::parse(&serde_json::Value::from(self.config.clone()).to_string(), "null")
+    }
+
     /// Reads one scenario or a list of them, from JSON or YAML.
     pub fn parse(text: &str) -> Result<Vec<Scenario>, serde_yaml_ng::Error> {
         match serde_yaml_ng::from_str(text)? {

@@ -14,7 +14,7 @@ pub struct Score {
 }
 
 impl Score {
-    /// The mean over runs with seeds from 1 to `seeds`.
+    /// The mean over runs with seeds from 0 up to `seeds`.
     pub fn of(scenario: &Scenario, policy: Policy, seeds: u64) -> Score {
         let run = |seed| {
             let ideal = Simulation::new(scenario, Policy::AllKnowing, seed).play();
@@ -26,8 +26,13 @@ impl Score {
                 rejected: 100.0 * outcome.rejected as f64 / (scenario.agents * scenario.steps) as f64,
             }
         };
-        let mean = Score::mean(&(1..=seeds).map(run).collect::<Vec<_>>());
+        let mean = Score::mean(&(0..seeds).map(run).collect::<Vec<_>>());
         Score { lost: mean.lost.filter(|_| mean.finished == 1.0), ..mean }
+    }
+
+    /// The share finished in whole percent, rounded down so that 100 means all.
+    pub fn percent_finished(&self) -> f64 {
+        (100.0 * self.finished).floor()
     }
 
     /// The mean of several. Time lost is averaged over those that have it.

@@ -39,7 +39,7 @@ pub fn claims(evidence: &Evidence) -> Vec<Claim> {
     for trial in evidence.series.iter().take(1).flat_map(|series| &series.trials) {
         if !trial.was_accepted() {
             let (outage, rejections, odds) = run.get_or_insert((Outage { since: trial.at, seen: trial.at }, 0, ONSET));
-*odds *= trial.order_chance;
+            *odds *= trial.order_chance;
             (outage.seen, *rejections) = (trial.at, *rejections | trial.rejection);
         } else if let Some((outage, rejections, odds)) = run.take().filter(|run| run.1.count_ones() >= SHORTEST_RUN) {
             let ended_in_time = outage.chance_to_outlast(outage.seen) - outage.chance_to_outlast(trial.at);

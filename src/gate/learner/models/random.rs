@@ -21,7 +21,8 @@ const NEVER: f64 = 0.4;
 const TILT: f64 = 3.0;
 /// The likelihood of the accepts and of each possible number of random rejections, from none up to `rejections`.
 pub fn likelihoods(accepts: u32, rejections: u32) -> Vec<f64> {
-    let mut weights = SHARES.map(|(share, prior)| prior * (1.0 + TILT * share) * libm::pow(1.0 - share, accepts.into()));
+    let mut weights =
+        SHARES.map(|(share, prior)| prior * (1.0 + TILT * share) * libm::pow(1.0 - share, accepts.into()));
     let next = |count| {
         let likelihood = weights.iter().sum::<f64>() + if count == 0 { NEVER } else { 0.0 };
         weights.iter_mut().zip(SHARES).for_each(|(weight, (share, _))| *weight *= share);

@@ -64,7 +64,11 @@ impl Share {
             }
             step = trial.cost;
         }
-        Some((start, Share { level, step, keeps: within.chance(), finds: beyond.chance(), rejected_at, recovery }, likelihood))
+        Some((
+            start,
+            Share { level, step, keeps: within.chance(), finds: beyond.chance(), rejected_at, recovery },
+            likelihood,
+        ))
     }
 
     /// The possibility at `quantile`, from the most hopeful to the least.

@@ -1,0 +1,81 @@
+//! What the engine itself costs in time and memory.
+
+use std::alloc::System;
+use std::cell::{Cell, RefCell};
+use std::time::Duration;
+
+use rideout::time::{DAY, Millis};
+use stats_alloc::{INSTRUMENTED_SYSTEM, StatsAlloc};
+use testbed::sim::{Policy, Scenario, Simulation};
+
+#[global_allocator]
+static ALLOCATOR: &StatsAlloc<System> = &INSTRUMENTED_SYSTEM;
+
+const SOAK: &str = "{noisy: true, tokens: [10000, 0], limiter: {kind: sliding-window, limit: 30}}";
+const SOAK_AGENTS: usize = 2000;
+const SOAK_DAYS: Millis = 7;
+
+const CROWDS: &str = "
+- {name: sliding window, limiter: {kind: sliding-window, limit: 120}}
+- {name: token bucket, limiter: {kind: token-bucket, limit: 3000000, unit: tokens}}
+- {name: concurrency, limiter: {kind: concurrency, limit: 20}}
+- {name: two limits and random, limiter: [{kind: fixed-window, limit: 200}, {kind: concurrency, limit: 30}, {kind: crowded, rejectRatio: 0.2}]}
+- {name: true headers, allowanceHeaders: true, limiter: {kind: sliding-window, limit: 600}}
+";
+const CROWD_AGENTS: usize = 200;
+const CROWD_STEPS: usize = 25;
+/// Each run is repeated and each call's quickest time is kept, which leaves out the machine's other work.
+const REPEATS: usize = 3;
+
+/// Prints the heap in use and the engine's time per request: for one day of small crowds, then a week of a large one.
+pub fn soak() {
+    println!("| agents | day | requests | heap, KiB | engine time per request, µs |\n|---|---|---|---|---|");
+    for (agents, days) in [(SOAK_AGENTS / 100, 1), (SOAK_AGENTS / 10, 1), (SOAK_AGENTS, SOAK_DAYS)] {
+        let scenario = Scenario { agents, steps: 1_000_000, ..scenarios(SOAK).remove(0) };
+        let spent = Cell::new(Duration::ZERO);
+        let stopwatch = |call| spent.set(spent.get() + call);
+        let run = Simulation::new(&scenario, Policy::Rideout, 0);
+        let (mut day, mut requests, baseline) = (1, 0, heap());
+        // The extra day is only entered, so that the last one is reported like the others.
+        let horizon = days * DAY + DAY / 100;
+        Simulation { horizon, stopwatch: Some(&stopwatch), ..run }.watch(|visit| {
+            if visit.at >= day * DAY {
+                let (heap, each) = (heap().saturating_sub(baseline) / 1024, spent.take() / requests);
+                println!("| {agents} | {day} | {requests} | {heap} | {} |", each.as_micros());
+                (day, requests) = (day + 1, 0);
+            }
+            requests += 1;
+        });
+    }
+}
+
+/// Prints percentiles of the time of one call into the engine.
+pub fn latency() {
+    println!("| limiter | calls | median, µs | 99th percentile | 99.9th | slowest |\n|---|---|---|---|---|---|");
+    for scenario in scenarios(CROWDS) {
+        let scenario =
+            Scenario { agents: CROWD_AGENTS, steps: CROWD_STEPS, noisy: true, tokens: (10_000.0, 500.0), ..scenario };
+        let repeats = (0..REPEATS).map(|_| time_calls(&scenario));
+        let quickest = repeats.reduce(|a, b| a.into_iter().zip(b).map(|(a, b)| a.min(b)).collect());
+        let mut calls = quickest.unwrap_or_default();
+        calls.sort_unstable();
+        let at = |share: f64| calls[((calls.len() - 1) as f64 * share) as usize].as_micros();
+        println!("| {} | {} | {} | {} | {} | {} |", scenario.name, calls.len(), at(0.5), at(0.99), at(0.999), at(1.0));
+    }
+}
+
+fn time_calls(scenario: &Scenario) -> Vec<Duration> {
+    let calls = RefCell::new(Vec::new());
+    let stopwatch = |call| calls.borrow_mut().push(call);
+    Simulation { stopwatch: Some(&stopwatch), ..Simulation::new(scenario, Policy::Rideout, 0) }.play();
+    calls.into_inner()
+}
+
+fn scenarios(yaml: &str) -> Vec<Scenario> {
+    Scenario::parse(yaml).expect("the built-in scenarios are valid")
+}
+
+fn heap() -> usize {
+    let stats = ALLOCATOR.stats();
+    stats.bytes_allocated - stats.bytes_deallocated
+}
