@@ -3,7 +3,7 @@ import { existsSync, mkdirSync, readdirSync, writeFileSync } from 'node:fs'
 import { homedir } from 'node:os'
 import { join } from 'node:path'
 import { WASM_FILE } from '../host/backend.js'
-import { compile, WASM_TARGET } from './lib/build-cargo.js'
+import { compile, SHIPPED_PROFILE, WASM_TARGET } from './lib/build-cargo.js'
 import { pinnedCrossCompiler, TOOLS } from './lib/prebuild-toolchain.js'
 import { chosenBinaries, sourceHash, storeBinary } from './lib/prebuilds.js'
 import { ROOT, run } from './lib/run.js'
@@ -16,24 +16,24 @@ const OLDEST_GLIBC = '2.17'
 /** Settings of the caller's that would change the output. */
 const COMPILER_SETTING = /^(RUSTC|RUSTFLAGS|CARGO_(BUILD|ENCODED|INCREMENTAL|PROFILE|TARGET))/
 
+/** Builds the standard library without its backtrace printer. Unstable, which the pinned toolchain makes safe. */
+const SMALL_STD = ['-Zbuild-std=std,panic_unwind', '-Zbuild-std-features=panic-unwind,optimize_for_size']
+
 /** @type {Record<string, Recipe>} */
 const RECIPES = {
   'linux-x64.node': addon(`x86_64-unknown-linux-gnu.${OLDEST_GLIBC}`),
   'linux-arm64.node': addon(`aarch64-unknown-linux-gnu.${OLDEST_GLIBC}`),
-  'win32-x64.node': {
-    ...addon('x86_64-pc-windows-gnullvm', '-Zbuild-std=std,panic_unwind'),
-    env: { RUSTC_BOOTSTRAP: '1' },
-  },
+  'win32-x64.node': addon('x86_64-pc-windows-gnullvm'),
   [WASM_FILE]: { command: ['cargo', 'rustc'], args: ['--target', WASM_TARGET] },
 }
 
 /**
  * @param {string} target
- * @param {...string} args
  * @returns {Recipe}
  */
-function addon(target, ...args) {
-  return { command: ['cargo-zigbuild', 'rustc'], args: ['--features', 'node', '--target', target, ...args] }
+function addon(target) {
+  const args = ['--features', 'node', '--target', target, ...SMALL_STD]
+  return { command: ['cargo-zigbuild', 'rustc'], args, env: { RUSTC_BOOTSTRAP: '1' } }
 }
 
 /** napi's build script demands libnode on this Windows target, though the addon finds Node-API at run time. */
@@ -72,7 +72,7 @@ const source = sourceHash()
 const environment = { ...releaseEnvironment(), RIDEOUT_SOURCE_HASH: source }
 for (const file of files) {
   const { command, args, env } = RECIPES[file]
-  const binary = compile(command, ['--locked', '--profile', 'dist', ...args], { ...environment, ...env })
+  const binary = compile(command, ['--locked', ...SHIPPED_PROFILE, ...args], { ...environment, ...env })
   const leak = [ROOT, TOOLS, CARGO_HOME, ...registries()].find(text => binary.includes(text))
   if (leak) throw new Error(`${file} contains ${leak}, so another machine could not reproduce it`)
   storeBinary(file, binary, { source, pinned: true })

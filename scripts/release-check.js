@@ -1,17 +1,17 @@
 // npm run check:release [-- FILE...]: runs the behaviour tests through each shipped binary, on Linux x64.
 import { spawnSync } from 'node:child_process'
-import { closeSync, mkdtempSync, openSync, readdirSync, readFileSync, rmSync } from 'node:fs'
+import { closeSync, existsSync, mkdtempSync, openSync, readdirSync, readFileSync, rmSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { PREBUILDS, readManifest, WASM_FILE } from '../host/backend.js'
 import { hostNode } from './hosts.js'
 import { RUNTIMES } from './lib/prebuild-emulators.js'
 import { chosenBinaries, whyStale } from './lib/prebuilds.js'
-import { ROOT } from './lib/run.js'
+import { ROOT, run } from './lib/run.js'
 
 /** @typedef {import('./lib/prebuild-emulators.js').Runtime} Runtime */
 
-const SUITES = ['tests/core']
+const SUITES = ['tests/core', 'tests/loop']
 const SUITE_TIMEOUT_MS = 20 * 60_000
 
 /** Prints the file that the loader chose. */
@@ -65,7 +65,9 @@ function check(file) {
   }
 }
 
-for (const file of chosenBinaries()) {
+const files = chosenBinaries()
+if (!existsSync(join(ROOT, 'node_modules'))) run('npm', ['ci', '--no-audit', '--no-fund'])
+for (const file of files) {
   try {
     check(file)
   } catch (error) {

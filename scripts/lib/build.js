@@ -1,7 +1,7 @@
 // Builds the core for this machine, with the Rust toolchain that is on PATH.
 import { existsSync } from 'node:fs'
 import { nativeFile, WASM_FILE } from '../../host/backend.js'
-import { compile, WASM_TARGET } from './build-cargo.js'
+import { compile, SHIPPED_PROFILE, WASM_TARGET } from './build-cargo.js'
 import { pinnedRust } from './prebuild-toolchain.js'
 import { sourceHash, storeBinary, whyStale } from './prebuilds.js'
 import { run } from './run.js'
@@ -34,7 +34,7 @@ export function buildIfStale() {
 
 /** @param {boolean | undefined} quick */
 function profile(quick) {
-  return quick ? ['--release', '--config', 'profile.release.incremental=true'] : ['--profile', 'dist']
+  return quick ? ['--release', '--config', 'profile.release.incremental=true'] : SHIPPED_PROFILE
 }
 
 /**

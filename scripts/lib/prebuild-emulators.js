@@ -1,8 +1,8 @@
 // Sets up a Node 22 for each shipped addon's platform, on Linux x64: Wine for Windows and qemu for arm64.
 import { spawnSync } from 'node:child_process'
-import { existsSync, mkdirSync, renameSync, writeFileSync } from 'node:fs'
-import { join } from 'node:path'
-import { hostNode } from '../hosts.js'
+import { existsSync, mkdirSync, renameSync, symlinkSync, writeFileSync } from 'node:fs'
+import { basename, dirname, join } from 'node:path'
+import { hostModules, hostNode } from '../hosts.js'
 import { installFromCondaForge, installOnce, pinnedCrossCompiler, TOOLS } from './prebuild-toolchain.js'
 import { run } from './run.js'
 
@@ -41,6 +41,20 @@ function installSystemPackages(packages) {
   run(program, [...prefix, 'install', '-qq', '--yes', '--no-install-recommends', ...packages])
 }
 
+/**
+ * Lends this machine's DSH to an emulated platform, which would otherwise install its own. The packages that the
+ * tests import from it are plain JavaScript.
+ * @param {string} platform
+ */
+function borrowedHost(platform) {
+  const cache = join(TOOLS, 'borrowed-hosts')
+  const host = dirname(hostModules())
+  const link = join(cache, basename(host).replace('linux-x64', platform))
+  mkdirSync(cache, { recursive: true })
+  if (!existsSync(link)) symlinkSync(host, link)
+  return { DSH_RIDEOUT_CACHE: cache }
+}
+
 /** @returns {Runtime} */
 function qemu() {
   const libraries = ['libc.so.6', 'libstdc++.so.6', 'libatomic.so.1'].map(name => join(ARM64_LIBRARIES, 'lib', name))
@@ -57,7 +71,7 @@ function qemu() {
     writeFileSync(join(cwd, 'node'), `#!/bin/sh\n${launch}\n`, { mode: 0o755 })
     writeFileSync(join(cwd, 'node.cjs'), "process.execPath = __filename.replace(/\\.cjs$/, '')\n")
   })
-  return { command: [join(folder, 'node')] }
+  return { command: [join(folder, 'node')], env: borrowedHost('linux-arm64') }
 }
 
 /** @returns {Runtime} */
@@ -73,7 +87,7 @@ function wine() {
     run('wine', ['winecfg', '-v', 'win10'], { env })
     addProcessPrng(join(folder, 'drive_c', 'windows', 'system32'))
   })
-  return { command: ['wine', node], env: { ...settings, WINEPREFIX: prefix } }
+  return { command: ['wine', node], env: { ...settings, ...borrowedHost('win32-x64'), WINEPREFIX: prefix } }
 }
 
 /** @param {string} cwd Wine's system folder */

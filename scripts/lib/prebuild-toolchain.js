@@ -8,8 +8,7 @@ import { run } from './run.js'
 export const TOOLS = join(cacheRoot(), 'prebuild')
 
 const RUST_VERSION = '1.94.0'
-// conda-forge has no standard library for the Windows target, which is therefore built from `rust-src`.
-const RUST_PACKAGES = ['rust', 'rust-src', 'rust-std-aarch64-unknown-linux-gnu', 'rust-std-wasm32-unknown-unknown']
+const RUST_PACKAGES = ['rust', 'rust-src', 'rust-std-wasm32-unknown-unknown']
 const ZIG_VERSION = '0.17.1'
 const ZIGBUILD_VERSION = '0.24.1'
 

@@ -1,6 +1,6 @@
 // The record of which source each binary in prebuilds/ was built from. Needs no toolchain.
 import { createHash } from 'node:crypto'
-import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, statSync, writeFileSync } from 'node:fs'
+import { existsSync, mkdirSync, readdirSync, renameSync, statSync, writeFileSync } from 'node:fs'
 import { join, sep } from 'node:path'
 import { parseArgs } from 'node:util'
 import { checksum, MANIFEST_FILE, readManifest, WASM_FILE } from '../../host/backend.js'

@@ -118,8 +118,43 @@ for (const backend of ['native', 'wasm']) {
         return { messages, before, after: [bystander.call('{}'), open().call('{}')] }
       }
       const { messages, before, after } = inProcess(probe, { backend, input: PANIC })
-      for (const message of messages) assert.match(message, /^the core panicked at src.wire\.rs:\d+:\d+: asked to panic/)
+      for (const message of messages) assert.match(message, /^the core panicked at src.wire\.rs[:\d]+ asked to panic$/)
       assert.deepEqual(after, [before, before])
+    })
+
+    test('carries any text in and out, also in a message that makes its memory grow', () => {
+      const probe = ({ loadBackend }, text) => {
+        const core = loadBackend().open()
+        const excerpt = (written, padding) => core.call(`{"type":"excerpt",${' '.repeat(padding)}"text":"${written}"}`)
+        const answers = [excerpt(text, 0), excerpt(text, 4_000_000), excerpt('cut \ud83d', 0)]
+        return answers.map(answer => JSON.parse(answer).outcome.text)
+      }
+      const text = 'café 限流 😀'
+      assert.deepEqual(inProcess(probe, { backend, input: text }), [text, text, 'cut \ufffd'])
+    })
+
+    test('frees the memory of cores that are dropped', () => {
+      const probe = async ({ loadBackend }) => {
+        const { open } = loadBackend()
+        const activation = 'a'.repeat(1_000_000)
+        const start = JSON.stringify({ type: 'start', mainRow: '{}', ompRow: '{}', activation, seed: 1 })
+        const growth = async (count, kept) => {
+          const before = process.memoryUsage.rss()
+          for (let opened = 0; opened < count; opened++) {
+            const core = open()
+            core.call(start)
+            kept?.push(core)
+            globalThis.gc()
+            // An addon's finalizers run between turns of the event loop.
+            await new Promise(resolve => setImmediate(resolve))
+          }
+          return process.memoryUsage.rss() - before
+        }
+        await growth(5)
+        return { dropped: await growth(24), kept: await growth(24, []) }
+      }
+      const { dropped, kept } = inProcess(probe, { backend, flags: ['--expose-gc'] })
+      assert.ok(kept > 15_000_000 && dropped < kept / 2, `dropped cores took ${dropped} bytes, and kept ones ${kept}`)
     })
   })
 }
