@@ -33,7 +33,7 @@ async function show({ withPlugin }) {
   }
 }
 
-/** @param {Awaited<ReturnType<typeof startProvider>>} provider */
+/** @param {import('../tests/support/provider.js').Provider} provider */
 async function showRequests(provider) {
   for (let shown = 0; ; shown++) {
     const requests = await provider.requests(undefined, shown + 1)

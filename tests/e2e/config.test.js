@@ -1,10 +1,10 @@
 // Config as it reaches the plugin: saved in the profile's patch file, and parsed by the host.
 import assert from 'node:assert/strict'
-import { briefThrottle } from '../support/cues.js'
+import { AN_HOUR, badSignature, briefThrottle, throttle } from '../support/cues.js'
 import { OMP_ROW, ROW } from '../support/home.js'
 import { ANTHROPIC } from '../support/overlay.js'
 import { followUps, isOurs, textOf } from '../support/sessions.js'
-import { check, freshHome, onEachHost, Stage } from '../support/stage.js'
+import { check, freshHome, onEachHost, onSharedStage, Stage } from '../support/stage.js'
 
 /** Boots a host whose patch file holds exactly `text`. */
 async function stageWith(t, host, text) {
@@ -34,8 +34,7 @@ onEachHost("A predecessor's override block", host => {
     assert.ok(second - first >= 400 && third - second >= 400, `requests at ${[first, second, third]}`)
     assert.deepEqual(more, [])
 
-    const message = 'messages.1.content.0: Invalid `signature` in `thinking` block'
-    const rejected = await stage.agent({ script: [{ status: 400, message, forever: true }] }, ANTHROPIC)
+    const rejected = await stage.agent({ script: [badSignature({ forever: true })] }, ANTHROPIC)
     assert.deepEqual(await rejected.task(), ['error'])
     assert.deepEqual(await rejected.statuses(), [400, 400])
   })
@@ -99,8 +98,36 @@ const MISTAKES = {
   'a wrong value in a section': [row(ROW, 'thinkingBlock:', '  maxRetries: many'), [/thinkingBlock\.maxRetries/]],
   'a pattern that does not compile': [row(ROW, "messagePattern: '(429'"), [/messagePattern/]],
   'a wrong value in the second row': [row(OMP_ROW, 'floorMs: -1'), [/floorMs/]],
-  'an oversized value': [row(ROW, `continueText: ${'x'.repeat(2_000_000)}`), [/model-auto-retry/, /at most|limit|larger/]],
+  'an oversized value': [row(ROW, `continueText: ${'x'.repeat(2_000_000)}`), [/model-auto-retry: .*\d+ (bytes|KiB)/]],
 }
+
+const TAUGHT = {
+  rules: [{ match: 'the kettle is on', class: 'rate-limit' }],
+  excludeCodes: ['usage-window'],
+  limits: { [ANTHROPIC]: { concurrency: 1 } },
+}
+
+onSharedStage('The keys that are new', { config: TAUGHT }, stage => {
+  check("rules teach a gateway's wording", async () => {
+    const agent = await stage().agent({ script: [briefThrottle({ status: 418, message: 'The kettle is on.' })] })
+    assert.deepEqual(await agent.task(), ['completed'])
+    assert.deepEqual(agent.events('llm/retry').map(isOurs), [true])
+  })
+
+  check('a class in excludeCodes is left to the host', async () => {
+    const agent = await stage().agent({ script: [throttle(AN_HOUR, { message: 'Daily usage limit reached.' })] })
+    assert.deepEqual(await agent.task(), ['error'])
+    assert.deepEqual(await agent.statuses(), [429])
+  })
+
+  check('limits are obeyed from the first request', async () => {
+    const scenario = { steps: 2, latencyMs: 200, limiter: { kind: 'concurrency', limit: 1 } }
+    const first = await stage().agent(scenario, ANTHROPIC)
+    const agents = [first, await stage().agentOn(first.route), await stage().agentOn(first.route)]
+    assert.deepEqual((await Promise.all(agents.map(agent => agent.task()))).flat(), Array(3).fill('completed'))
+    assert.deepEqual(await first.statuses(), Array(6).fill(200))
+  })
+})
 
 onEachHost('A config file', host => {
   async function runWith(t, text) {

@@ -7,7 +7,7 @@ import { check, onSharedStage } from '../support/stage.js'
 
 onSharedStage('Failures', {}, (stage, host) => {
   for (const route of [OPENAI, ANTHROPIC]) {
-    check(`eight agents at once each get their own status and Retry-After, which pi-ai drops, on ${route}`, async () => {
+    check(`eight agents at once each get the status and Retry-After that pi-ai drops, on ${route}`, async () => {
       const waits = Array.from({ length: 8 }, (_, index) => AN_HOUR + 100 * index)
       // The first step succeeds, so that the throttled requests travel on reused sockets.
       const scenario = seconds => ({ steps: 2, script: [throttle(seconds, { step: 2 })] })
@@ -37,6 +37,12 @@ onSharedStage('Failures', {}, (stage, host) => {
       assert.ok(accepted.at - refused.at >= 2000, `retried after ${accepted.at - refused.at} ms`)
     })
 
+    check(`a wait stated only in the message is obeyed, on ${route}`, async () => {
+      const agent = await stage().agent({ script: [{ status: 429, message: 'Please try again in 1h2m3s.' }] }, route)
+      await agent.say()
+      assert.equal((await agent.event('llm/retry')).failure.providerRetryAfterMs, 3_723_000)
+    })
+
     check(`a per-minute limit that the host calls a spent quota is ridden out, on ${route}`, async () => {
       const message = 'Quota exceeded for requests per minute. You exceeded your current quota, retry shortly.'
       const agent = await stage().agent({ script: [briefThrottle({ message, times: 2 })] }, route)
@@ -45,7 +51,8 @@ onSharedStage('Failures', {}, (stage, host) => {
     })
 
     check(`an empty balance that the host calls a rate limit is not retried, on ${route}`, async () => {
-      const agent = await stage().agent({ script: [{ status: 429, message: '余额不足，请充值。', forever: true }] }, route)
+      const message = '余额不足，请充值。'
+      const agent = await stage().agent({ script: [{ status: 429, message, forever: true }] }, route)
       assert.deepEqual(await agent.task(), ['error'])
       assert.deepEqual(await agent.statuses(), [429])
       const { error } = (await agent.event('turn/end')).reason
@@ -53,9 +60,10 @@ onSharedStage('Failures', {}, (stage, host) => {
       assert.match(error.message, /余额不足/)
     })
 
-    const overloadInStream = { script: [{ streamError: { type: 'overloaded_error', message: 'Overloaded' }, times: 2 }] }
+    const streamError = { type: 'overloaded_error', message: 'Overloaded' }
+    const overloadInStream = { script: [{ streamError, times: 2 }] }
     if (route === DEEPSEEK && host.line === '0.1') {
-      check(`an error inside a 200 stream, whose words the adapter drops, is left to the host, on ${route}`, async () => {
+      check(`an error inside a 200 stream that the adapter drops is left to the host, on ${route}`, async () => {
         const agent = await stage().agent(overloadInStream, route)
         assert.deepEqual(await agent.task(), ['error'])
         assert.equal((await agent.event('turn/end')).reason.error.code, 'STREAM_CLOSED')

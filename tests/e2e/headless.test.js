@@ -64,7 +64,8 @@ onEachHost('A headless task', host => {
 
   check('prints nothing about a short wait, and a throttled title request is not retried', async t => {
     const home = await freshHome(t, host)
-    await home.provider.play('m1', { script: [briefThrottle({ times: 2 }), briefThrottle({ to: 'title', forever: true })] })
+    const script = [briefThrottle({ times: 2 }), briefThrottle({ to: 'title', forever: true })]
+    await home.provider.play('m1', { script })
     const { code, stdout, stderr } = await home.run('Do the task.', { titles: true })
     assert.deepEqual([code, stdout, stderr], [0, 'Done.\n', ''])
     assert.equal((await home.provider.requests()).filter(({ purpose }) => purpose === 'title').length, 1)
@@ -74,7 +75,8 @@ onEachHost('A headless task', host => {
     const home = await freshHome(t, host)
     const reset = new Date(Date.now() + 3 * 86_400_000)
     reset.setUTCHours(13, 37, 0, 0)
-    await home.provider.play('m1', { script: [throttle(reset.toUTCString(), { message: 'Weekly usage limit reached.' })] })
+    const script = [throttle(reset.toUTCString(), { message: 'Weekly usage limit reached.' })]
+    await home.provider.play('m1', { script })
     const { code, stdout, stderr } = await home.run('Do the task.', { env: { TZ: 'UTC' } })
     assert.deepEqual([code, stdout.trim()], [1, ''])
     assert.deepEqual(await statuses(home), [429])

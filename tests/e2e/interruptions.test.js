@@ -4,7 +4,7 @@ import { AN_HOUR, throttle } from '../support/cues.js'
 import { ROW } from '../support/home.js'
 import { disable } from '../support/overlay.js'
 import { followUps, turnEnds } from '../support/sessions.js'
-import { assertSessionsReopen, check, onEachHost, onSharedStage, ownStage } from '../support/stage.js'
+import { check, onEachHost, onSharedStage, ownStage } from '../support/stage.js'
 
 /** An hour is waited in place. Anything much longer ends the turn, and is waited out before a follow-up. */
 const config = { maxDelayMs: 1.5 * AN_HOUR * 1000 }
@@ -34,9 +34,19 @@ const WAITS = {
   },
 }
 
+/** Makes `/compact` wait, which it does inside its request. `outcome` is the command's, and may never come. */
+async function waitingCompaction(stage) {
+  const agent = await stage.agent({ steps: 3, script: [throttle(AN_HOUR, { to: 'compaction' })] })
+  await agent.task()
+  const outcome = agent.command('/compact').then(({ kind }) => kind, error => error)
+  await agent.waiting()
+  return { agent, outcome }
+}
+
 /** Runs `act` on an agent in each kind of wait, and returns the results by kind. */
 async function byKind(agents, act) {
-  return Object.fromEntries(await Promise.all(Object.entries(agents).map(async ([kind, agent]) => [kind, await act(agent)])))
+  const results = Object.entries(agents).map(async ([kind, agent]) => [kind, await act(agent)])
+  return Object.fromEntries(await Promise.all(results))
 }
 
 const startWaits = stage => byKind(WAITS, start => start(stage))
@@ -54,6 +64,13 @@ onSharedStage('During each kind of wait', { config }, stage => {
 
     const last = await byKind(agents, async agent => (await agent.task('Try again.')).at(-1))
     assert.deepEqual(last, { retry: 'completed', hold: 'completed', followUp: 'completed' })
+  })
+
+  check('Stop ends that of a compaction too, and the conversation goes on', async () => {
+    const { agent, outcome } = await waitingCompaction(stage())
+    await agent.call('stop')
+    assert.equal(await outcome, 'error')
+    assert.deepEqual(await agent.task('Go on.'), ['completed', 'completed'])
   })
 
   check('disposing of the agent ends it, and nothing is sent', async () => {
@@ -84,7 +101,8 @@ onSharedStage('During each kind of wait', { config }, stage => {
   check('/rideout now tries at once', async () => {
     const agents = await startWaits(stage())
     await agents.retry.command('/rideout now')
-    assert.deepEqual(await settled(agents), { retry: ['completed'], hold: ['completed'], followUp: ['error', 'completed'] })
+    const ends = await settled(agents)
+    assert.deepEqual(ends, { retry: ['completed'], hold: ['completed'], followUp: ['error', 'completed'] })
     assert.equal(followUps(agents.followUp.log).length, 1)
   })
 }, { concurrency: 1 })
@@ -96,7 +114,9 @@ onEachHost('During each kind of wait', host => {
     const stage = await ownStage(t, host, { config })
     const agents = await startWaits(stage)
     await agents.retry.play({ script: [throttle(1, { times: 3 })] })
+    const compaction = await waitingCompaction(stage)
     await stage.edit([{ id: ROW, config: { maxRetries: 7 } }], 'active')
+    assert.equal(await compaction.outcome, 'success')
     assert.deepEqual(await settled(agents), CARRIED_ON)
     assert.equal(agents.retry.events('llm/retry').at(-1).maxRetries, 7)
     await stage.finish()
@@ -105,7 +125,9 @@ onEachHost('During each kind of wait', host => {
   check('removing the plugin hands the waiting turns back to the host', async t => {
     const stage = await ownStage(t, host, { config })
     const agents = await startWaits(stage)
+    const compaction = await waitingCompaction(stage)
     await stage.edit([disable(ROW)], 'disposed')
+    assert.equal(await compaction.outcome, 'success')
     assert.deepEqual(await settled(agents), CARRIED_ON)
     assert.equal(await agents.retry.command('/rideout'), undefined)
     await stage.finish()
@@ -116,7 +138,9 @@ onEachHost('During each kind of wait', host => {
     check(`${signal ?? "the app's own exit"} ends the process promptly, and nothing is sent`, async t => {
       const stage = await ownStage(t, host, { config })
       const agents = await startWaits(stage)
+      const compaction = await waitingCompaction(stage)
       const sessions = await stage.finish(signal)
+      assert.deepEqual(await compaction.agent.statuses(), [200, 200, 200, 429])
       assert.deepEqual(await statuses(agents), NOTHING_SENT)
       for (const { id } of Object.values(agents)) assert.equal(turnEnds(sessions.get(id)).length, 1)
     })
@@ -133,7 +157,6 @@ onEachHost('During each kind of wait', host => {
     await agents.retry.play({ script: [throttle(1)] })
     const last = await byKind(agents, async agent => (await agent.task('Go on.')).at(-1))
     assert.deepEqual(last, { retry: 'completed', hold: 'completed', followUp: 'completed' })
-    await stage.exit()
-    await assertSessionsReopen(stage.home)
+    await stage.finish()
   })
 }, { concurrency: 2 })

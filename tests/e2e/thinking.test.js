@@ -1,6 +1,6 @@
 // Signed thinking blocks on the Anthropic wire.
 import assert from 'node:assert/strict'
-import { briefThrottle } from '../support/cues.js'
+import { badSignature, briefThrottle } from '../support/cues.js'
 import { ANTHROPIC, DEEPSEEK } from '../support/overlay.js'
 import { dataOf } from '../support/sessions.js'
 import { check, onEachHost, onSharedStage, ownStage } from '../support/stage.js'
@@ -8,7 +8,7 @@ import { check, onEachHost, onSharedStage, ownStage } from '../support/stage.js'
 const config = { thinkingBlock: { initialDelayMs: 10 } }
 /** The first attempt and two plain resends are rejected; then the repaired copy goes. */
 const REPAIR = [400, 400, 400, 200]
-const EXPIRE = { thinking: {}, script: [{ expireSignatures: true }] }
+const EXPIRE_AT_STEP_2 = { steps: 3, thinking: {}, script: [{ step: 2, expireSignatures: true }] }
 
 /** llm-deepseek speaks the Anthropic wire from DSH 0.2 on. */
 const routesOf = host => (host.line === '0.1' ? [ANTHROPIC] : [ANTHROPIC, DEEPSEEK])
@@ -19,8 +19,8 @@ const thoughts = events => dataOf(events, 'assistant/message')
 
 onSharedStage('Thinking blocks', { config }, (stage, host) => {
   for (const route of routesOf(host)) {
-    check(`stale signatures are left out from then on, newer ones are kept, and the log is whole, on ${route}`, async () => {
-      const agent = await stage().agent({ steps: 3, thinking: {}, script: [{ step: 2, expireSignatures: true }] }, route)
+    check(`stale signatures stay out, newer ones stay in, and the log is whole, on ${route}`, async () => {
+      const agent = await stage().agent(EXPIRE_AT_STEP_2, route)
       await agent.task()
       assert.deepEqual(await agent.task('And again.'), ['completed', 'completed'])
 
@@ -39,8 +39,7 @@ onSharedStage('Thinking blocks', { config }, (stage, host) => {
     })
 
     check(`a tool round that must open with a thinking block is finished with thinking off, on ${route}`, async () => {
-      const thinking = { requiredInToolRound: true }
-      const agent = await stage().agent({ steps: 3, thinking, script: [{ step: 2, expireSignatures: true }] }, route)
+      const agent = await stage().agent({ ...EXPIRE_AT_STEP_2, thinking: { requiredInToolRound: true } }, route)
       await agent.task()
       assert.deepEqual(await agent.task('And again.'), ['completed', 'completed'])
 
@@ -51,8 +50,7 @@ onSharedStage('Thinking blocks', { config }, (stage, host) => {
     })
 
     check(`a rejection that a resend cures removes nothing, on ${route}`, async () => {
-      const rejection = { step: 2, status: 400, message: 'messages.1.content.0: Invalid `signature` in `thinking` block' }
-      const agent = await stage().agent({ steps: 2, thinking: {}, script: [rejection] }, route)
+      const agent = await stage().agent({ steps: 2, thinking: {}, script: [badSignature({ step: 2 })] }, route)
       assert.deepEqual(await agent.task(), ['completed'])
       assert.deepEqual((await agent.requests()).map(request => request.replayed.length), [0, 1, 1])
     })
@@ -68,7 +66,8 @@ onSharedStage('Thinking blocks', { config }, (stage, host) => {
     check(`compaction survives throttles and stale signatures together, on ${route}`, async () => {
       const agent = await stage().agent({ steps: 3, thinking: {} }, route)
       await agent.task()
-      await agent.play({ thinking: {}, script: [briefThrottle({ to: 'compaction', times: 2, expireSignatures: true })] })
+      const script = [briefThrottle({ to: 'compaction', times: 2, expireSignatures: true })]
+      await agent.play({ thinking: {}, script })
       const { kind, text } = await agent.command('/compact')
       assert.equal(kind, 'success', text)
       const compactions = (await agent.requests()).filter(({ purpose }) => purpose === 'compaction')
@@ -91,7 +90,7 @@ onEachHost('A session that is stuck on a signature', host => {
     const stage = await ownStage(t, host, { config: { mode: 'off' } })
     const agent = await stage.agent({ thinking: {} }, ANTHROPIC)
     await agent.task()
-    await agent.play(EXPIRE)
+    await agent.play({ thinking: {}, script: [{ expireSignatures: true }] })
     await agent.task('Go on.')
     assert.deepEqual(await agent.task('Go on!'), ['completed', 'error', 'error'])
     await stage.exit()

@@ -1,7 +1,13 @@
 // Drives many agents in one real host, through plugins/driver.js.
 import { disable } from './overlay.js'
 
-/** The overlay row that mounts a plugin of tests/support/plugins/. */
+/** @import { Boot, Home } from './home.js' */
+/** @typedef {{ type: string, data: any }} SessionEvent */
+
+/**
+ * The overlay row that mounts a plugin.
+ * @param {string} name its file in tests/support/plugins/
+ */
 export function testPlugin(name, config = {}) {
   return { insert: [{ id: `test-${name}`, name: new URL(`plugins/${name}.js`, import.meta.url).href, config }] }
 }
@@ -10,10 +16,14 @@ export class Driver {
   #calls = 0
   #replies = new Map()
   #events = new Map()
-  /** What the host has reported, apart from replies and session events. */
+  /** @type {Record<string, unknown>[]} what the host has reported, apart from replies and session events */
   notes = []
 
-  /** Boots `home`'s headless profile with the driver. `events: false` spares a load test the session events. */
+  /**
+   * Boots a headless profile with the driver.
+   * @param {Home} home
+   * @param {Boot & { events?: boolean }} [options] `events: false` spares a load test the session events
+   */
   static async start(home, { rows = [], events = true, ...options } = {}) {
     const driving = [disable('headless-runner'), disable('headless-startup'), testPlugin('driver', { events })]
     const driver = new Driver(home.start([], { rows: [...driving, ...rows], ...options }))
@@ -21,23 +31,28 @@ export class Driver {
     return driver
   }
 
+  /** @param {import('./process.js').Child} child */
   constructor(child) {
     this.child = child
     let unfinished = ''
     child.on('stdout', text => {
       const lines = (unfinished + text).split('\n')
-      unfinished = lines.pop()
+      unfinished = lines.pop() ?? ''
       for (const line of lines) this.#receive(JSON.parse(line))
     })
   }
 
+  /** @param {Record<string, any>} message */
   #receive(message) {
     if (message.call) this.#replies.set(message.call, message)
     else if (message.event) this.seen(message.session).push(message.event)
     else this.notes.push(message)
   }
 
-  /** Runs one of the operations that plugins/driver.js lists. */
+  /**
+   * @param {string} operation one that plugins/driver.js lists
+   * @param {unknown[]} args
+   */
   async call(operation, ...args) {
     const call = ++this.#calls
     this.child.stdin.write(`${JSON.stringify({ call, operation, args })}\n`)
@@ -46,18 +61,29 @@ export class Driver {
     return value
   }
 
-  /** The events that a session has logged since this boot. */
+  /**
+   * The events that a session has logged since this boot.
+   * @param {string} id
+   * @returns {SessionEvent[]}
+   */
   seen(id) {
     if (!this.#events.has(id)) this.#events.set(id, [])
     return this.#events.get(id)
   }
 
-  /** Waits for a session's `count`th event of this type, and returns its data. */
+  /**
+   * Waits for a session's `count`th event of this type, and returns its data.
+   * @param {string} id
+   * @param {string} type
+   */
   async event(id, type, count = 1) {
     return (await this.child.until(() => this.seen(id).filter(event => event.type === type)[count - 1])).data
   }
 
-  /** Sends a human message, and waits until the agent has nothing left to do. */
+  /**
+   * Sends a human message, and waits until the agent has nothing left to do.
+   * @param {string} id
+   */
   async task(id, text = 'Do the task.') {
     await this.call('say', id, text)
     await this.call('idle', id)
@@ -70,7 +96,11 @@ export class Driver {
   }
 }
 
-/** Opens every stored session of `home` in a new host, as a user would. Returns each one's events by its id. */
+/**
+ * Opens every stored session in a new host, as a user would. Returns each one's events by its id.
+ * @param {Home} home
+ * @param {Boot} [options]
+ */
 export async function reopenSessions(home, options) {
   const driver = await Driver.start(home, options)
   const sessions = new Map()

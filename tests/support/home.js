@@ -7,6 +7,8 @@ import { ROOT } from '../../scripts/lib/run.js'
 import { API_KEY, loopbackRows } from './overlay.js'
 import { Child } from './process.js'
 
+/** @typedef {import('./overlay.js').Routing & { rows?: object[], env?: NodeJS.ProcessEnv }} Boot */
+
 export const PACKAGE = 'dsh-rideout'
 export const ROW = 'model-auto-retry'
 export const OMP_ROW = 'omp-rate-limit-retry'
@@ -15,10 +17,15 @@ export const OMP_ROW = 'omp-rate-limit-retry'
 const PRIVATE_VARIABLE = /^(DSH_(?!RIDEOUT_)|DEEPSEEK_|ANTHROPIC_|OPENAI_|NODE_TEST_|PATH$)|_API_KEY$/i
 
 export class Home {
+  /** @type {Child[]} */
   #children = []
   #overlays = 0
 
-  /** `host` is one of `HOSTS`; `provider` comes from `startProvider`. The plugin is not installed yet. */
+  /**
+   * The plugin is not installed yet.
+   * @param {import('../../scripts/hosts.js').Host} host
+   * @param {import('./provider.js').Provider} provider
+   */
   constructor(host, provider, { profile = 'headless' } = {}) {
     this.host = host
     this.provider = provider
@@ -39,14 +46,22 @@ export class Home {
     }
   }
 
-  /** Starts `dsh` with exactly these arguments. */
+  /**
+   * Starts `dsh` with exactly these arguments.
+   * @param {string[]} args
+   * @param {NodeJS.ProcessEnv} [env]
+   */
   dsh(args, env) {
     const child = new Child([...this.host.command(), ...args], { cwd: this.workspace, env: { ...this.env, ...env } })
     this.#children.push(child)
     return child
   }
 
-  /** Runs `dsh plugin`, and throws if it fails. */
+  /**
+   * Runs `dsh plugin`, and throws if it fails.
+   * @param {string[]} args
+   * @param {NodeJS.ProcessEnv} [env]
+   */
   async plugin(args, env) {
     const result = await this.dsh(['plugin', '--profile', this.profile, ...args], env).exited()
     if (result.code !== 0) throw new Error(`dsh plugin ${args.join(' ')} failed:\n${result.stdout}${result.stderr}`)
@@ -62,26 +77,37 @@ export class Home {
     return this.plugin(['remove', PACKAGE])
   }
 
-  /** Saves the profile's own patch file, as rows or as the very text or bytes. A running host may reload it. */
+  /**
+   * Saves the profile's own patch file. A running host may reload it.
+   * @param {object[] | string} patch its rows, or its very text
+   */
   savePatch(patch) {
     const draft = join(this.folder, 'draft.yml')
     writeFileSync(draft, Array.isArray(patch) ? JSON.stringify(patch) : patch)
     renameSync(draft, join(this.profileFolder, 'cordis.patch.yml'))
   }
 
-  /** Saves the plugin's config. */
+  /** @param {object} config the plugin's */
   configure(config) {
     this.savePatch([{ id: ROW, config }])
   }
 
-  /** Boots the profile with the app's `args`. `rows` join the overlay; the other options are `loopbackRows`'s. */
+  /**
+   * Boots the profile.
+   * @param {string[]} args the app's
+   * @param {Boot} [options] `rows` join the overlay
+   */
   start(args, { rows = [], env, ...routing } = {}) {
     const overlay = join(this.folder, `overlay-${this.#overlays++}.yml`)
     writeFileSync(overlay, JSON.stringify([...loopbackRows(this.provider.url, routing), ...rows]))
     return this.dsh(['--profile', this.profile, '--patch', overlay, ...args], env)
   }
 
-  /** Runs one headless task to its end: `{code, signal, stdout, stderr}`. */
+  /**
+   * Runs one headless task to its end.
+   * @param {string} task
+   * @param {Boot} [options]
+   */
   run(task, options) {
     return this.start([task], options).exited()
   }

@@ -28,15 +28,24 @@ const OUTSIDE_ROWS = [
 /** The host's built-in retry, cut to one quick attempt. */
 export const ONE_QUICK_RETRY = { mode: 'normal', maxRetries: 1, backoff: { initialDelayMs: 10, maxDelayMs: 100 } }
 
+/** @param {string} id a row's */
 export const disable = id => ({ id, disabled: true })
 
 /**
- * `route` and `model` are the default for new agents, `retryPolicy` is the built-in retry's (null for the host's
- * default), and `titles` lets the host ask for a session title beside the first request.
+ * @typedef {object} Routing
+ * @property {string} [route] the provider of a headless task
+ * @property {string} [model] its model
+ * @property {object | null} [retryPolicy] the built-in retry's; null for the host's default
+ * @property {boolean} [titles] lets the host ask for a session title beside the first request
  */
-export function loopbackRows(url, { route = OPENAI, model = 'm1', retryPolicy = ONE_QUICK_RETRY, titles = false } = {}) {
+
+/**
+ * @param {string} url the provider's
+ * @param {Routing} [routing]
+ */
+export function loopbackRows(url, { route = OPENAI, model = 'm1', retryPolicy = ONE_QUICK_RETRY, titles } = {}) {
   const shared = { apiKeyEnv: 'MOCK_API_KEY', ...(retryPolicy && { retryPolicy }) }
-  const models = extra => MODELS.map(id => ({ id, ...extra }))
+  const models = (extra = {}) => MODELS.map(id => ({ id, ...extra }))
   const providers = {
     [OPENAI]: { ...shared, api: 'openai-completions', baseURL: `${url}/v1`, models: models() },
     [ANTHROPIC]: {

@@ -2,27 +2,25 @@
 import { spawn } from 'node:child_process'
 import { EventEmitter, once } from 'node:events'
 
-/** Resolves with the first truthy result of `check`, which runs now and after each `change` of the emitter. */
-async function until(emitter, check) {
-  for (;;) {
-    const found = check()
-    if (found) return found
-    await once(emitter, 'change')
-  }
-}
+/** @typedef {{ code: number | null, signal: string | null, stdout: string, stderr: string }} Result */
 
+/** Emits `stdout` and `stderr` with each piece of text, and `change` after anything at all. */
 export class Child extends EventEmitter {
   stdout = ''
   stderr = ''
-  /** `{code, signal, stdout, stderr}` once the process has ended. */
+  /** @type {Result | undefined} set once the process has ended */
   result
   #process
 
+  /**
+   * @param {string[]} command
+   * @param {import('node:child_process').SpawnOptionsWithoutStdio} [options]
+   */
   constructor([program, ...args], options) {
     super()
     this.setMaxListeners(0)
     this.#process = spawn(program, args, options)
-    for (const name of ['stdout', 'stderr']) {
+    for (const name of /** @type {const} */ (['stdout', 'stderr'])) {
       this.#process[name].setEncoding('utf8').on('data', text => {
         this[name] += text
         this.emit(name, text)
@@ -38,27 +36,29 @@ export class Child extends EventEmitter {
     })
   }
 
-  get pid() {
-    return this.#process.pid
-  }
-
   get stdin() {
     return this.#process.stdin
   }
 
-  /** Resolves with the first truthy result of `check`, and fails if the process ends without one. */
-  until(check) {
-    return until(this, () => {
+  /**
+   * Resolves with the first truthy result of `check`, and fails if the process ends without one.
+   * @template T
+   * @param {() => T} check runs now and after each change
+   */
+  async until(check) {
+    for (;;) {
       const found = check()
-      if (found || !this.result) return found
-      throw new Error(`the process ended (${this.result.signal ?? this.result.code}) before ${check}\n${this.stderr}`)
-    })
+      if (found) return found
+      if (this.result) throw new Error(`the process ended before ${check}\n${this.stderr}`)
+      await once(this, 'change')
+    }
   }
 
   exited() {
-    return until(this, () => this.result)
+    return this.until(() => this.result)
   }
 
+  /** @param {NodeJS.Signals} signal */
   kill(signal = 'SIGKILL') {
     if (!this.result) this.#process.kill(signal)
     return this.exited()

@@ -17,7 +17,8 @@ export const textOf = message => message.content.map(block => block.text ?? '').
 
 /** DSH 0.1 opens a session with a broken chain, but 0.2 then refuses to take it over. So both get 0.2's rules. */
 export function assertValidRetryChains(events) {
-  const chains = Map.groupBy(dataOf(events, 'llm/retry'), retry => [retry.turn, retry.step, retry.provider, retry.policyKey].join())
+  const chainOf = ({ turn, step, provider, policyKey }) => [turn, step, provider, policyKey].join()
+  const chains = Map.groupBy(dataOf(events, 'llm/retry'), chainOf)
   for (const chain of chains.values()) {
     const expected = chain.map((_, index) => [chain[0].retryId, index + 1])
     assert.deepEqual(chain.map(({ retryId, retry }) => [retryId, retry]), expected)

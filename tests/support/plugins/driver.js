@@ -26,14 +26,14 @@ function operations(ctx) {
       handles.set(id, await ctx.agents.resume({ resumeSessionId: id, agentOptions }))
     },
     say(id, text) {
-      agent(id).followup({ id: randomUUID(), role: 'user', content: [{ type: 'text', text }], source: { kind: 'user' } })
+      const content = [{ type: 'text', text }]
+      agent(id).followup({ id: randomUUID(), role: 'user', content, source: { kind: 'user' } })
     },
     idle: id => agent(id).whenIdle(),
     stop: id => agent(id).cancel({ kind: 'user' }),
     dispose: id => handles.get(id).dispose(),
     flush: id => ctx.sessions.flush(agent(id).session),
     events: id => eventsOf(agent(id).session),
-    live: () => ctx.agents.list().map(({ id }) => id),
     stored: async () => (await ctx.sessionPersistence.list()).map(entry => (entry.header ?? entry).id),
     setGoal: (id, request) => ctx.goals.create(agent(id), request),
     goal: id => ctx.goals.get(agent(id)),
@@ -41,7 +41,6 @@ function operations(ctx) {
       return (await ctx.commands.execute(agent(id), line, [], new AbortController().signal))?.result
     },
     tell: (event, ...args) => ctx.bail(event, ...args),
-    usage: () => ({ cpu: process.cpuUsage(), memory: process.memoryUsage() }),
     exit: () => void ctx.get('appExit')(0),
   }
 }

@@ -11,7 +11,8 @@ const PLUGIN_FOLDER = new URL('../../../host/', import.meta.url).href
 /** Cordis calls a service through proxies, whose frames stand between it and its caller. */
 function pluginIsCalling() {
   const frames = new Error().stack.split('\n').slice(1)
-  return frames.find(frame => !frame.includes(import.meta.url) && !/[\\/]cordis[\\/]/.test(frame))?.includes(PLUGIN_FOLDER)
+  const caller = frames.find(frame => !frame.includes(import.meta.url) && !/[\\/]cordis[\\/]/.test(frame))
+  return caller?.includes(PLUGIN_FOLDER)
 }
 
 export function apply(ctx) {
