@@ -32,7 +32,8 @@ async function footprint(home, backend) {
   /** @type {Cost[]} */
   const costs = []
   while (costs.length < runs) {
-    const { code, stdout, stderr } = await home.start([], { rows: ROWS, env: { DSH_RIDEOUT_BACKEND: backend } }).exited()
+    const env = { DSH_RIDEOUT_BACKEND: backend }
+    const { code, stdout, stderr } = await home.start([], { rows: ROWS, env }).exited()
     if (code !== 0) throw new Error(`the host failed:\n${stderr}`)
     costs.push(JSON.parse(stdout))
   }

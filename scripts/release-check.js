@@ -1,17 +1,18 @@
 // npm run check:release [-- FILE...]: runs the behaviour tests through each shipped binary, on Linux x64.
 import { spawnSync } from 'node:child_process'
-import { closeSync, existsSync, mkdtempSync, openSync, readdirSync, readFileSync, rmSync } from 'node:fs'
-import { tmpdir } from 'node:os'
+import { closeSync, mkdtempSync, openSync, readdirSync, readFileSync, rmSync } from 'node:fs'
+import { availableParallelism, tmpdir } from 'node:os'
 import { join } from 'node:path'
-import { PREBUILDS, readManifest, WASM_FILE } from '../host/backend.js'
+import { WASM_FILE } from '../host/backend.js'
 import { hostNode } from './hosts.js'
 import { RUNTIMES } from './lib/prebuild-emulators.js'
-import { chosenBinaries, whyStale } from './lib/prebuilds.js'
+import { chosenBinaries, developmentBuilds, staleBinaries } from './lib/prebuilds.js'
 import { ROOT, run } from './lib/run.js'
 
 /** @typedef {import('./lib/prebuild-emulators.js').Runtime} Runtime */
 
 const SUITES = ['tests/core', 'tests/loop']
+const TEST_OPTIONS = ['--test', '--test-reporter=tap', `--test-concurrency=${availableParallelism()}`]
 const SUITE_TIMEOUT_MS = 20 * 60_000
 
 /** Prints the file that the loader chose. */
@@ -47,9 +48,6 @@ function node({ command: [program, ...prefix], env }, args) {
 
 /** @param {string} file */
 function check(file) {
-  const stale = whyStale(file) ?? (!readManifest(PREBUILDS)[file]?.pinned && 'is a development build')
-  if (stale) throw new Error(`It ${stale}. Run \`npm run prebuild:all\`.`)
-
   const { command, env } = file === WASM_FILE ? { command: [hostNode()], env: {} } : RUNTIMES[file]()
   // With a backend named, the loader throws rather than fall back.
   const runtime = { command, env: { ...env, DSH_RIDEOUT_BACKEND: file === WASM_FILE ? 'wasm' : 'native' } }
@@ -58,7 +56,7 @@ function check(file) {
 
   for (const suite of SUITES) {
     const tests = readdirSync(join(ROOT, suite)).filter(name => name.endsWith('.test.js'))
-    const report = node(runtime, ['--test', '--test-reporter=tap', ...tests.map(name => `${suite}/${name}`)])
+    const report = node(runtime, [...TEST_OPTIONS, ...tests.map(name => `${suite}/${name}`)])
     const passed = Number(/^# pass (\d+)/m.exec(report)?.[1])
     if (!(passed > 0)) throw new Error(`${report}\nNo test of ${suite} ran.`)
     console.log(`${file}: ${passed} tests of ${suite} passed`)
@@ -66,7 +64,13 @@ function check(file) {
 }
 
 const files = chosenBinaries()
-if (!existsSync(join(ROOT, 'node_modules'))) run('npm', ['ci', '--no-audit', '--no-fund'])
+// All of them, whichever were chosen, since the tests compare one backend with the other.
+const unfit = [...staleBinaries(), ...developmentBuilds().map(file => `prebuilds/${file} is a development build`)]
+if (unfit.length > 0) {
+  console.error([...unfit, 'Run `npm run prebuild:all` first.'].join('\n'))
+  process.exit(1)
+}
+run('npm', ['ci', '--no-audit', '--no-fund'])
 for (const file of files) {
   try {
     check(file)

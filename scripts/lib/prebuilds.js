@@ -3,7 +3,7 @@ import { createHash } from 'node:crypto'
 import { existsSync, mkdirSync, readdirSync, renameSync, statSync, writeFileSync } from 'node:fs'
 import { join, sep } from 'node:path'
 import { parseArgs } from 'node:util'
-import { checksum, MANIFEST_FILE, readManifest, WASM_FILE } from '../../host/backend.js'
+import { checksum, MANIFEST_FILE, PREBUILDS, readManifest, WASM_FILE } from '../../host/backend.js'
 import { ROOT } from './run.js'
 
 /** The binaries that a release holds. */
@@ -61,6 +61,12 @@ export function staleBinaries(root = ROOT) {
     const why = whyStale(file, root)
     return why ? [`prebuilds/${file} ${why}`] : []
   })
+}
+
+/** The binaries in prebuilds/ that the release toolchain did not build. */
+export function developmentBuilds() {
+  const manifest = readManifest(PREBUILDS)
+  return Object.keys(manifest).filter(file => !manifest[file]?.pinned && existsSync(join(PREBUILDS, file)))
 }
 
 /**

@@ -9,6 +9,7 @@ import { checksum, MANIFEST_FILE, nativeFile, PREBUILDS, WASM_FILE } from '../..
 const LOADER = new URL('../../host/backend.js', import.meta.url).href
 const NATIVE = nativeFile()
 const PANIC = '{"type":"panic"}'
+const MEMORY_UNKNOWN = process.memoryUsage.rss() === 0 && 'qemu reports no resident memory'
 
 /** Runs `probe(loader, input)` in a process of its own, where a crash or a word on stderr can be seen. */
 function inProcess(probe, { input, backend = '', flags = [] } = {}) {
@@ -133,7 +134,7 @@ for (const backend of ['native', 'wasm']) {
       assert.deepEqual(inProcess(probe, { backend, input: text }), [text, text, 'cut \ufffd'])
     })
 
-    test('frees the memory of cores that are dropped', () => {
+    test('frees the memory of cores that are dropped', { skip: MEMORY_UNKNOWN }, () => {
       const probe = async ({ loadBackend }) => {
         const { open } = loadBackend()
         const activation = 'a'.repeat(1_000_000)

@@ -3,9 +3,8 @@ import { readFileSync } from 'node:fs'
 import { createRequire } from 'node:module'
 import { join } from 'node:path'
 import { after, before, test } from 'node:test'
-import { PREBUILDS, readManifest } from '../../host/backend.js'
 import { DSH_0_2, hostModules } from '../../scripts/hosts.js'
-import { SHIPPED } from '../../scripts/lib/prebuilds.js'
+import { developmentBuilds, SHIPPED } from '../../scripts/lib/prebuilds.js'
 import { ROOT } from '../../scripts/lib/run.js'
 import { Home, OMP_ROW, PACKAGE, ROW } from '../support/home.js'
 import { disable } from '../support/overlay.js'
@@ -36,7 +35,7 @@ test('the tarball holds every shipped binary and nothing that users do not need'
   assert.deepEqual(files.filter(file => !FOR_USERS.some(pattern => pattern.test(file))), [])
 })
 
-const developmentBuild = Object.entries(readManifest(PREBUILDS)).find(([, { pinned }]) => !pinned)?.[0]
+const [developmentBuild] = developmentBuilds()
 
 test('the tarball is under 4 MB', { skip: developmentBuild && `${developmentBuild} is a development build` }, () => {
   assert.ok(release.tarball.size < MAX_TARBALL_BYTES, `${release.tarball.size} bytes`)
