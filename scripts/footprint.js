@@ -39,6 +39,7 @@ async function footprint(home, backend) {
   }
   return {
     ms: median(costs.map(({ ms }) => ms)),
+    cpuMs: median(costs.map(({ cpuMs }) => cpuMs)),
     megabytes: median(costs.map(({ bytes }) => bytes)) / 1e6,
     threads: costs[0].threads === null ? null : Math.max(...costs.map(({ threads }) => Number(threads))),
   }
@@ -46,13 +47,14 @@ async function footprint(home, backend) {
 
 setUp()
 const provider = await startProvider()
-console.log('| Host | Backend | Activation | Resident memory | New threads |\n|---|---|---|---|---|')
+console.log('| Host | Backend | Activation | Main thread busy | Resident memory | New threads |\n|---|---|---|---|---|---|')
 try {
   for (const host of HOSTS.filter(({ skip }) => !skip)) {
     for (const backend of ['native', 'wasm']) {
       const home = new Home(host, provider)
-      const { ms, megabytes, threads } = await footprint(home, backend).finally(() => home.dispose())
-      const cells = [host.name, backend, `${ms.toFixed(1)} ms`, `${megabytes.toFixed(1)} MB`, threads ?? 'not counted']
+      const { ms, cpuMs, megabytes, threads } = await footprint(home, backend).finally(() => home.dispose())
+      const times = [ms, cpuMs].map(time => `${time.toFixed(1)} ms`)
+      const cells = [host.name, backend, ...times, `${megabytes.toFixed(1)} MB`, threads ?? 'not counted']
       console.log(`| ${cells.join(' | ')} |`)
       if (ms >= MAX_MS || megabytes >= MAX_MEGABYTES || Number(threads) > 0) process.exitCode = 1
     }

@@ -4,7 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import { setFlagsFromString } from 'node:v8'
 import { runInNewContext } from 'node:vm'
 
-/** @typedef {{ ms: number, bytes: number, threads: number | null }} Cost */
+/** @typedef {{ ms: number, cpuMs: number, bytes: number, threads: number | null }} Cost */
 /**
  * @typedef {object} Context
  * @property {{ await(): Promise<void> }} loader
@@ -36,11 +36,12 @@ async function settledUsage() {
 async function measure(ctx) {
   await ctx.loader.await()
   const before = await settledUsage()
-  const start = performance.now()
+  const [start, cpuAtStart] = [performance.now(), process.threadCpuUsage()]
   await ctx.plugin(await import('../../index.js'), {})
   const ms = performance.now() - start
+  const { user, system } = process.threadCpuUsage(cpuAtStart)
   const after = await settledUsage()
-  return { ms, bytes: after.bytes - before.bytes, threads: after.threads - before.threads }
+  return { ms, cpuMs: (user + system) / 1000, bytes: after.bytes - before.bytes, threads: after.threads - before.threads }
 }
 
 /** @param {Context} ctx */
