@@ -4,7 +4,6 @@ import { closeSync, mkdtempSync, openSync, readdirSync, readFileSync, rmSync } f
 import { availableParallelism, tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { WASM_FILE } from '../host/backend.js'
-import { hostNode } from './hosts.js'
 import { RUNTIMES } from './lib/prebuild-emulators.js'
 import { chosenBinaries, developmentBuilds, staleBinaries } from './lib/prebuilds.js'
 import { ROOT, run } from './lib/run.js'
@@ -48,19 +47,22 @@ function node({ command: [program, ...prefix], env }, args) {
 
 /** @param {string} file */
 function check(file) {
-  const { command, env } = file === WASM_FILE ? { command: [hostNode()], env: {} } : RUNTIMES[file]()
+  const { command, env, cannotRun = [] } = RUNTIMES[file]()
   // With a backend named, the loader throws rather than fall back.
   const runtime = { command, env: { ...env, DSH_RIDEOUT_BACKEND: file === WASM_FILE ? 'wasm' : 'native' } }
   const loaded = node(runtime, ['--eval', PROBE]).trim()
   if (loaded !== file) throw new Error(`The loader chose ${loaded}.`)
 
   for (const suite of SUITES) {
-    const tests = readdirSync(join(ROOT, suite)).filter(name => name.endsWith('.test.js'))
-    const report = node(runtime, [...TEST_OPTIONS, ...tests.map(name => `${suite}/${name}`)])
+    const tests = readdirSync(join(ROOT, suite))
+      .map(name => `${suite}/${name}`)
+      .filter(path => path.endsWith('.test.js') && !cannotRun.includes(path))
+    const report = node(runtime, [...TEST_OPTIONS, ...tests])
     const passed = Number(/^# pass (\d+)/m.exec(report)?.[1])
     if (!(passed > 0)) throw new Error(`${report}\nNo test of ${suite} ran.`)
     console.log(`${file}: ${passed} tests of ${suite} passed`)
   }
+  for (const path of cannotRun) console.log(`${file}: left out ${path}, which the emulator cannot run`)
 }
 
 const files = chosenBinaries()

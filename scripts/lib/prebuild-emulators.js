@@ -2,11 +2,17 @@
 import { spawnSync } from 'node:child_process'
 import { existsSync, mkdirSync, renameSync, symlinkSync, writeFileSync } from 'node:fs'
 import { basename, dirname, join } from 'node:path'
+import { WASM_FILE } from '../../host/backend.js'
 import { hostModules, hostNode } from '../hosts.js'
 import { installFromCondaForge, installOnce, pinnedCrossCompiler, TOOLS } from './prebuild-toolchain.js'
 import { run } from './run.js'
 
-/** @typedef {{ command: string[], env?: NodeJS.ProcessEnv }} Runtime how to start Node */
+/**
+ * @typedef {object} Runtime
+ * @property {string[]} command starts Node
+ * @property {NodeJS.ProcessEnv} [env]
+ * @property {string[]} [cannotRun] test files that need what the emulator lacks
+ */
 
 const ARM64_NODE_VERSION = '22.24.0'
 // Node 24 does not start under Wine 8.
@@ -25,6 +31,7 @@ export const RUNTIMES = {
   'linux-x64.node': () => ({ command: [hostNode()] }),
   'linux-arm64.node': qemu,
   'win32-x64.node': wine,
+  [WASM_FILE]: () => ({ command: [hostNode()] }),
 }
 
 /** @param {string} program */
@@ -87,7 +94,12 @@ function wine() {
     run('wine', ['winecfg', '-v', 'win10'], { env })
     addProcessPrng(join(folder, 'drive_c', 'windows', 'system32'))
   })
-  return { command: ['wine', node], env: { ...settings, ...borrowedHost('win32-x64'), WINEPREFIX: prefix } }
+  return {
+    command: ['wine', node],
+    env: { ...settings, ...borrowedHost('win32-x64'), WINEPREFIX: prefix },
+    // Under Wine 8 `fetch` cannot connect even to loopback, with or without the plugin.
+    cannotRun: ['tests/loop/headers.test.js'],
+  }
 }
 
 /** @param {string} cwd Wine's system folder */
