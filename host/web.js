@@ -1,6 +1,8 @@
 // Serves the status strip (web/client.js), in profiles that have a web UI.
+import { randomUUID } from 'node:crypto'
+import { isFromUser } from './messages.js'
 
-/** @import { Context } from './dsh.js' */
+/** @import { Agent, Context, Message } from './dsh.js' */
 /** @typedef {Extract<import('./protocol.js').Action, { type: 'status' }>} Status */
 /** @typedef {{ code: 'bad-request' | 'internal', message: string, details: object }} RpcError */
 /** @typedef {{ ok: true, value: Status } | { ok: false, error: RpcError }} RpcResult */
@@ -17,6 +19,8 @@
 const CHANNEL = '/dsh-rideout'
 const SEAM = 'the status strip'
 const MAX_SESSION_ID_CHARS = 512
+/** Ample time for the host to close a stopped subagent and tell its parent. */
+const SETTLING_MS = 10_000
 
 /** @type {RpcResult} */
 const BAD_REQUEST = {
@@ -42,14 +46,35 @@ export function serveStrip(ctx, core, agents) {
     return first?.type === 'status' ? first : undefined
   }
 
-  /**
-   * The conversation goes first, so that it cannot take a subagent's end as its cue to carry on.
-   * @param {string} agent
-   */
-  function stop(agent) {
-    for (const id of new Set([agent, ...statusOf(agent)?.agents ?? []])) {
+  /** @param {string} conversation */
+  function stop(conversation) {
+    /** @type {Set<unknown>} */
+    const stopped = new Set()
+    /** @param {string} id */
+    const cancel = id => {
+      stopped.add(id)
       agents.get(id)?.cancel({ kind: 'user' }, { keepInbox: true })
     }
+    /**
+     * The host wakes a parent with the news that its background subagent has ended, which would undo the Stop.
+     * Stopping that turn drops the news, so it is put back for the next one.
+     * @param {Agent} parent
+     * @param {Message} news
+     */
+    const lull = (parent, news) => core.guard(SEAM, () => {
+      cancel(parent.id)
+      parent.inbox.remove(news.id)
+      const injectable = /** @type {Agent & { inject(message: Message): void }} */ (parent)
+      injectable.inject({ ...news, id: randomUUID() })
+    })
+    const unlisten = ctx.on('agent/inbox/inserted', ({ agent, message }) => core.guard(SEAM, () => {
+      if (agent.id !== conversation && !agents.ref(agent).ancestors.includes(conversation)) return
+      if (isFromUser(message)) return unlisten()
+      const { kind, senderSessionId } = message.source
+      if (kind === 'subagent-settled' && stopped.delete(senderSessionId)) queueMicrotask(() => lull(agent, message))
+    }))
+    setTimeout(unlisten, SETTLING_MS).unref()
+    new Set([conversation, ...statusOf(conversation)?.agents ?? []]).forEach(cancel)
   }
 
   /** @type {Map<string, (agent: string) => void>} What each endpoint does, before it answers with the status. */

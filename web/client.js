@@ -12,7 +12,7 @@ globalThis.__ModuleLoader__.load({ id: 'dsh-rideout', factory(require) {
   const HOUR = 3600 * SECOND
   /** An idle conversation is asked too, since its subagents may be at work. Failed polls back off to `slowest`. */
   const POLL_MS = { busy: SECOND, idle: 4 * SECOND, slowest: 30 * SECOND }
-  const CALL_TIMEOUT_MS = 10 * SECOND
+  const TIMEOUT_MS = 10 * SECOND
   /** A shorter wait would be over before anyone had read about it. */
   const SHORTEST_SHOWN_MS = 2 * SECOND
   /** The strip outlasts a wait by this much, in case the try fails and another wait begins. */
@@ -38,31 +38,34 @@ globalThis.__ModuleLoader__.load({ id: 'dsh-rideout', factory(require) {
     agent: ['1 agent waiting', '1 个智能体在等待'],
     subagent: ['1 subagent waiting', '1 个子智能体在等待'],
     agents: ['{count} agents waiting', '{count} 个智能体在等待'],
-    message: ['Provider’s message', '服务商原文'],
+    message: ['Details', '详情'],
     'try-now': ['Retry now', '立即重试'],
     stop: ['Stop', '停止'],
     failed: ['That did not go through. Try again.', '操作未成功，请再试一次。'],
   }
 
-  // The card has the measures of the host's goal bar, and the buttons those of its small buttons.
+  // The card follows the host's goal bar, which is flat in DSH 0.1 and raised in 0.2. Only 0.2 has radius variables.
   const CSS = `
     .rideout { box-sizing: border-box; flex: none; display: flex; flex-wrap: wrap; align-items: center; gap: 4px 10px;
       width: calc(100% - 2 * var(--dsh-composer-side-clearance) - 4 * var(--dsh-composer-dock-inset));
       max-width: calc(var(--dsh-composer-card-max-width) - 4 * var(--dsh-composer-dock-inset));
       margin: 0 auto; padding: 6px 12px; border: 1px solid var(--dsw-alias-border-l1); border-radius: 12px;
       background: var(--dsw-specific-tip); color: var(--dsw-alias-label-secondary); font-size: 12px; line-height: 20px }
+    .rideout-raised { border-color: transparent; background: var(--dsw-specific-menu);
+      backdrop-filter: var(--dsw-menu-backdrop-filter); box-shadow: var(--dsw-elevation-panel);
+      --dsw-elevation-stroke-color: var(--dsw-alias-border-l2) }
     .rideout svg { flex: none; width: 14px; height: 14px; fill: none; stroke: currentColor; stroke-width: 1.2;
       stroke-linecap: round; stroke-linejoin: round }
     .rideout-summary { flex: 1 1 320px; min-width: 0; display: flex; gap: 10px }
     .rideout-summary > svg { margin-top: 4px; color: var(--dsw-alias-label-tertiary) }
     .rideout-summary > div { min-width: 0 }
-    .rideout-line { display: flex; flex-wrap: wrap; align-items: baseline; gap: 0 10px; overflow-wrap: anywhere;
+    .rideout-line { display: flex; flex-wrap: wrap; align-items: baseline; gap: 0 12px; overflow-wrap: anywhere;
       font-variant-numeric: tabular-nums }
     .rideout-cause { color: var(--dsw-alias-label-primary); font-size: 13px; line-height: 22px; font-weight: 500 }
     .rideout-actions { display: flex; flex-wrap: wrap; justify-content: end; gap: 6px; margin-left: auto }
     .rideout button { display: inline-flex; align-items: center; gap: 2px; height: 28px; padding: 0 10px; font: inherit;
-      border: 1px solid var(--dsw-alias-border-l2); border-radius: 14px; background: none;
-      color: var(--dsw-alias-label-primary); cursor: pointer }
+      border: 1px solid var(--dsw-alias-border-l2); border-radius: var(--dsw-radius-sm, 14px);
+      background: none; color: var(--dsw-alias-label-primary); cursor: pointer }
     .rideout button:hover { background: var(--dsw-alias-interactive-bg-hover) }
     .rideout button[aria-disabled=true] { opacity: 0.4; background: none; cursor: default }
     .rideout button[aria-expanded] { padding: 0 4px 0 8px; border-color: transparent; color: inherit }
@@ -70,7 +73,7 @@ globalThis.__ModuleLoader__.load({ id: 'dsh-rideout', factory(require) {
     .rideout :focus-visible { outline: 2px solid var(--dsw-alias-label-tertiary); outline-offset: -2px }
     .rideout-message { flex: 1 1 100%; min-width: 0; max-height: 108px; margin: 2px 0 4px; padding: 6px 10px;
       overflow-y: auto; border-radius: 8px; background: var(--dsw-alias-bg-base); white-space: pre-wrap;
-      overflow-wrap: anywhere; font: 12px/18px var(--ds-font-family-code, monospace) }
+      overflow-wrap: anywhere; line-height: 18px }
     .rideout-failed { flex: 1 1 100%; color: var(--dsw-alias-state-error-primary) }
     .rideout-spoken { position: absolute; width: 1px; height: 1px; overflow: hidden; clip-path: inset(50%) }`
   const CLOCK_ICON = 'M7 1.2a5.8 5.8 0 1 0 0 11.6a5.8 5.8 0 0 0 0-11.6M7 4v3.2l2 1.3'
@@ -140,12 +143,16 @@ globalThis.__ModuleLoader__.load({ id: 'dsh-rideout', factory(require) {
     async #ask(endpoint) {
       const { connection, sessionId } = this
       const sent = Date.now()
-      const result = await connection.rpc.call(`/${NAME}`, endpoint, { sessionId }, AbortSignal.timeout(CALL_TIMEOUT_MS))
+      const result = await connection.rpc.call(`/${NAME}`, endpoint, { sessionId }, AbortSignal.timeout(TIMEOUT_MS))
       if (!result.ok || !Number.isFinite(result.value.now)) return
       const { now, agents, shown } = result.value
       // The host read its clock during the call. Moving the skew no more than that demands keeps the times steady.
       const skew = this.#skew = Math.min(Math.max(this.#skew, now - Date.now()), now - sent)
-      return { wait: shown && { ...shown, since: shown.since - skew, nextTry: shown.nextTry - skew, waiting: agents.length } }
+      if (!shown) return { wait: null }
+      const wait = { ...shown, since: shown.since - skew, nextTry: shown.nextTry - skew, waiting: agents.length }
+      // The host drops for good a component that throws, so what could not be drawn counts as a failed call.
+      const texts = [wait.route.provider, wait.route.model, wait.kind, wait.cause ?? '', wait.message ?? '']
+      if (texts.every(text => typeof text === 'string') && new Date(wait.nextTry).getTime()) return { wait }
     }
 
     /** @param {Shown | null | undefined} wait */
@@ -204,8 +211,8 @@ globalThis.__ModuleLoader__.load({ id: 'dsh-rideout', factory(require) {
         const timer = setTimeout(() => setTicks(ticks + 1), left % SECOND || SECOND)
         return () => clearTimeout(timer)
       }, [ticks, left])
-      if (left <= 0) return h('div', { className: 'rideout-line' }, t('trying'))
-      return h('div', { className: 'rideout-line' },
+      if (left <= 0) return h('span', {}, t('trying'))
+      return h(react.Fragment, {},
         h('time', { dateTime: new Date(wait.nextTry).toISOString() }, nextTryText(t, wait)),
         h('span', { role: 'timer' }, countdownText(t, left)))
     }
@@ -214,6 +221,7 @@ globalThis.__ModuleLoader__.load({ id: 'dsh-rideout', factory(require) {
     function Strip({ t, wait, watch }) {
       const [open, setOpen] = useState(false)
       const [failed, setFailed] = useState(false)
+      const raised = useMemo(() => getComputedStyle(document.body).getPropertyValue('--dsw-elevation-panel'), [])
       const card = useRef(/** @type {HTMLElement | null} */ (null))
       // Without this, the strip would take the keyboard's place on the page away with it.
       useLayoutEffect(() => {
@@ -232,14 +240,16 @@ globalThis.__ModuleLoader__.load({ id: 'dsh-rideout', factory(require) {
         onClick: async () => idle || setFailed(!await watch.call(endpoint)),
       }, t(endpoint))
       const who = wait.waiting > 1 ? 'agents' : wait.agent === watch.sessionId ? 'agent' : 'subagent'
+      const className = raised ? 'rideout rideout-raised' : 'rideout'
 
-      return h('section', { ref: card, className: 'rideout', 'aria-label': t('title') },
+      return h('section', { ref: card, className, 'aria-label': t('title') },
         h('div', { className: 'rideout-summary' }, icon(CLOCK_ICON), h('div', {},
           h('div', { className: 'rideout-line' },
             h('span', { className: 'rideout-cause' }, t(wait.cause ?? 'pacing')),
-            h('span', { title: `${wait.route.provider}/${wait.route.model}` }, wait.route.model),
-            h('span', {}, t(who, { count: wait.waiting }))),
-          h(Countdown, { t, wait }))),
+            h('span', { title: `${wait.route.provider}/${wait.route.model}` }, wait.route.model)),
+          h('div', { className: 'rideout-line' },
+            h(Countdown, { t, wait }),
+            !wait.overAt && h('span', {}, t(who, { count: wait.waiting }))))),
         h('div', { className: 'rideout-actions' },
           wait.message && h('button', { type: 'button', 'aria-expanded': open, onClick: () => setOpen(!open) },
             t('message'), icon(CHEVRON_ICON)),
@@ -276,7 +286,8 @@ globalThis.__ModuleLoader__.load({ id: 'dsh-rideout', factory(require) {
       const style = document.head.appendChild(Object.assign(document.createElement('style'), { textContent: CSS }))
       return () => style.remove()
     })
-    ctx.slots.inject(SLOT, () => guard(() => ctx.slots.register({ name: SLOT, id: NAME, order: SLOT_ORDER, locale: NAME }, dock)))
+    const entry = { name: SLOT, id: NAME, order: SLOT_ORDER, locale: NAME }
+    ctx.slots.inject(SLOT, () => guard(() => ctx.slots.register(entry, dock)))
   }
 
   /**
@@ -292,5 +303,6 @@ globalThis.__ModuleLoader__.load({ id: 'dsh-rideout', factory(require) {
   }
 
   // A service that is missing from a top-level `inject` would also cost the page.
-  return { apply: ctx => void guard(() => ctx.inject(['slots', 'connection', 'locale'], inner => void guard(() => mount(inner)))) }
+  const services = ['slots', 'connection', 'locale']
+  return { apply: ctx => void guard(() => ctx.inject(services, inner => void guard(() => mount(inner)))) }
 } })
