@@ -6,6 +6,7 @@ import zlib from 'node:zlib'
 /** @import { HttpResponse } from './protocol.js' */
 /** @typedef {{ statusCode: number, headers: unknown[] | Record<string, unknown> }} RawResponse */
 
+const SEAM = 'reading a response'
 const SAME_CALL = /** @type {const} */ (['provider', 'model', 'sessionId', 'purpose'])
 
 /** What was seen of one attempt's HTTP exchange. An adapter may make several requests; the last response counts. */
@@ -49,12 +50,16 @@ export class Wiretap {
         const exchange = this.#scope.getStore()
         if (exchange && request.method === 'POST') this.#exchanges.set(request, exchange)
       },
-      'undici:request:headers': ({ request, response }) => this.#onHeaders(this.#exchanges.get(request), response),
+      'undici:request:headers': ({ request, response }) => {
+        const exchange = this.#exchanges.get(request)
+        this.#onHeaders(exchange, response)
+        if (exchange && response.statusCode >= 400) this.#overhearBody(request, exchange)
+      },
       'undici:request:bodyChunkReceived': ({ request, chunk }) => this.#onBody(this.#exchanges.get(request), chunk),
     }
     const stops = Object.entries(handlers).map(([channel, handler]) => {
       // An exception in a subscriber would end the process.
-      const guarded = (/** @type {unknown} */ message) => this.#core.guard('reading headers', () => handler(message))
+      const guarded = (/** @type {unknown} */ message) => this.#core.guard(SEAM, () => handler(message))
       subscribe(channel, guarded)
       return () => unsubscribe(channel, guarded)
     })
@@ -116,7 +121,22 @@ export class Wiretap {
   }
 
   /**
-   * Node 22 has no such channel; there the adapter's message is all that we get of the body.
+   * Node 22 has no channel for bodies, so there we listen in on the one failed request.
+   * @param {{ onData?: (chunk: Uint8Array) => unknown }} request
+   * @param {Exchange} exchange
+   */
+  #overhearBody(request, exchange) {
+    const { onData } = request
+    if (typeof onData !== 'function') return
+    request.onData = chunk => {
+      const before = exchange.bodyBytes
+      const result = onData.call(request, chunk)
+      if (exchange.bodyBytes === before) this.#core.guard(SEAM, () => this.#onBody(exchange, chunk))
+      return result
+    }
+  }
+
+  /**
    * @param {Exchange | undefined} exchange
    * @param {Uint8Array} chunk
    */

@@ -47,10 +47,14 @@ impl Account {
     }
 }
 
+/// Session, turn, step, provider and policy key.
+type ChainKey = (usize, u64, u64, String, String);
+
 /// The host's rules for `llm/retry` events, over all sessions and activations.
 #[derive(Default)]
 pub struct Chains {
-    last: BTreeMap<(usize, u64, u64, String, String), (u32, String)>,
+    /// Each chain's latest number, and its id.
+    last: BTreeMap<ChainKey, (u32, String)>,
     owners: BTreeMap<String, usize>,
 }
 

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict'
 import { once } from 'node:events'
 import http from 'node:http'
 import http2 from 'node:http2'
-import { describe, test } from 'node:test'
+import { test } from 'node:test'
 import { gzipSync } from 'node:zlib'
 import { H2CClient, Pool, fetch as undiciFetch } from 'undici'
 import * as rideout from '../../index.js'
@@ -66,11 +66,11 @@ for (const [name, protocol, dispatcherFor] of [
   })
 }
 
-describe('where the runtime publishes bodies', () => {
+for (const [name, dispatcherFor] of [["Node's fetch"], ['a newer undici', origin => new Pool(origin)]]) {
   for (const encoding of ['plain', 'gzip']) {
-    test(`a ${encoding} body that the adapter dropped still decides the verdict`, async t => {
-      const failureOf = await connect(t, http, origin => new Pool(origin))
+    test(`a ${encoding} body that the adapter dropped still decides the verdict, with ${name}`, async t => {
+      const failureOf = await connect(t, http, dispatcherFor)
       assert.equal((await failureOf(encoding)).code, 'QUOTA')
     })
   }
-})
+}
