@@ -3,7 +3,6 @@
 import { join } from 'node:path'
 import { HOSTS } from '../../scripts/hosts.js'
 import { ROOT } from '../../scripts/lib/run.js'
-import { setUp } from '../../scripts/lib/set-up.js'
 import { Web } from '../support/browser.js'
 import { throttle } from '../support/cues.js'
 import { DEEPSEEK, MODELS } from '../support/overlay.js'
@@ -32,7 +31,6 @@ async function saveVariants({ page, strip }, name) {
   await page.setViewportSize(WIDE)
 }
 
-setUp()
 // The routes list these models, and the composer names only one that is listed.
 MODELS.push(MODEL)
 const hosts = HOSTS.filter(({ skip }) => !skip)
