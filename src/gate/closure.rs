@@ -38,12 +38,20 @@ struct Hint {
     probed: bool,
 }
 
+/// When a request was sent, and how many rejections had been heard by then.
+#[derive(Clone, Copy, Debug)]
+pub struct Stamp {
+    pub at: Time,
+    rejections: u64,
+}
+
 /// Why and until when nothing should be sent.
 #[derive(Debug, Default)]
 pub struct Closure {
     stated_until: Time,
     guessed_until: Time,
-    /// When the latest rejection was heard. Only an attempt sent since then is news about the route.
+    /// Only an attempt sent since the latest of these is news about the route.
+    rejections: u64,
     rejected_at: Time,
     run: Option<Run>,
     hint: Option<Hint>,
@@ -85,6 +93,10 @@ impl Closure {
         self.strikes < STRIKES
     }
 
+    pub fn stamp(&self, now: Time) -> Stamp {
+        Stamp { at: now, rejections: self.rejections }
+    }
+
     pub fn sent(&mut self, now: Time) {
         if now < self.until() {
             return;
@@ -104,11 +116,11 @@ impl Closure {
         }
     }
 
-    pub fn accepted(&mut self, now: Time, sent: Time) {
-        if self.run.is_some_and(|run| sent >= run.since) {
+    pub fn accepted(&mut self, now: Time, sent: Stamp) {
+        if self.run.is_some_and(|run| sent.at >= run.since) {
             self.run = None;
         }
-        if sent < self.rejected_at {
+        if sent.rejections < self.rejections {
             return;
         }
         if self.hint.take().is_some_and(|hint| hint.wait != self.discredited) {
@@ -118,11 +130,11 @@ impl Closure {
         self.usage_pause = 0;
     }
 
-    pub fn rejected(&mut self, now: Time, sent: Time, rejection: &Rejection) {
+    pub fn rejected(&mut self, now: Time, Stamp { at: sent, rejections }: Stamp, rejection: &Rejection) {
         if sent - self.until().max(self.rejected_at) > RUN_EXPIRES {
             (self.run, self.hint, self.strikes) = (None, None, 0);
         }
-        let is_news = sent >= self.rejected_at;
+        let is_news = rejections == self.rejections;
         if let Some(hint) = self.hint.take_if(|_| sent >= self.stated_until) {
             (self.strikes, self.discredited) = (self.strikes.saturating_add(1), hint.wait);
         }
@@ -131,7 +143,7 @@ impl Closure {
             self.stated_until = self.stated_until.max(now + wait + PADDING);
             self.hint = Some(Hint { wait, probed: false });
         }
-        self.rejected_at = now;
+        (self.rejections, self.rejected_at) = (self.rejections + 1, now);
         let run = self.run.get_or_insert(Run { since: sent, length: 0 });
         run.length = run.length.saturating_add(u32::from(is_news));
         let Run { since, length } = *run;

@@ -15,11 +15,13 @@ mod queue;
 mod release;
 mod reported;
 mod sizes;
+#[cfg(test)]
+mod tests;
 
 use std::collections::BTreeMap;
 
 pub use api::{Learned, Limits, Poll, Rejection, Ticket, TicketId, Usage};
-use closure::Closure;
+use closure::{Closure, Stamp};
 use learner::{Learner, Record};
 use ledger::{Ledger, Outcome, Serial};
 use misfits::Misfits;
@@ -38,7 +40,7 @@ const LINGER: Millis = 10 * MINUTE;
 struct Flight {
     ticket: Ticket,
     serial: Serial,
-    sent: Time,
+    sent: Stamp,
     size: Usage,
     doubt: Option<f64>,
     accepted: bool,
@@ -48,7 +50,7 @@ struct Flight {
 
 impl Flight {
     fn response(&self, heard: Time) -> Response {
-        Response { sent: self.sent, heard, size: self.size }
+        Response { sent: self.sent.at, heard, size: self.size }
     }
 }
 
@@ -104,7 +106,7 @@ impl Gate {
         self.queue.remove(id);
         if let Some(flight) = self.flights.remove(&id) {
             self.ledger.refuse(flight.serial, Outcome::Void);
-            self.closure.abandoned(now, flight.sent);
+            self.closure.abandoned(now, flight.sent.at);
             self.reconsider();
         }
     }
@@ -148,14 +150,14 @@ impl Gate {
         let closed_for = surely_closed_for(stated_wait);
         self.ledger
             .refuse(serial, if is_usage_window { Outcome::Void } else { Outcome::Rejected { closed_for, reported } });
-        self.learner.get_or_insert_with(|| Box::new(Learner::new(now))).rejected(now, sent, flight.doubt);
+        self.learner.get_or_insert_with(|| Box::new(Learner::new(now))).rejected(now, sent.at, flight.doubt);
         self.study(now);
     }
 
     /// The ticket has ended with no throttle: it succeeded, or was aborted, or failed in some other way.
     pub fn finished(&mut self, now: Time, id: TicketId, usage: Option<Usage>) {
         let Some(flight) = self.flights.remove(&id) else { return };
-        let Flight { ticket, serial, sent, size, accepted, .. } = flight;
+        let Flight { ticket, serial, sent: Stamp { at: sent, .. }, size, accepted, .. } = flight;
         if accepted && !flight.confirmed {
             self.confirm(now, &flight);
             self.fails_in_stream = false;
@@ -174,6 +176,7 @@ impl Gate {
                 self.ledger.fill_in_sizes(usage);
             }
             self.sizes.learn(&ticket, usage);
+            self.reported.sized(sent, usage);
             self.ledger.resize(
                 ticket.lane,
                 if ticket.misses > 0 { ticket.since.min(sent) } else { sent },
@@ -209,7 +212,10 @@ impl Gate {
         let Some(ticket) = self.queue.remove(id) else { return };
         let size = self.sizes.predict(&ticket);
         let serial = self.ledger.record(now, ticket.lane, size, doubt);
-        self.flights.insert(id, Flight { ticket, serial, sent: now, size, doubt, accepted: false, confirmed: false });
+        self.flights.insert(
+            id,
+            Flight { ticket, serial, sent: self.closure.stamp(now), size, doubt, accepted: false, confirmed: false },
+        );
         if !ticket.background {
             self.active_at = now;
             self.closure.sent(now);

@@ -128,6 +128,12 @@ impl Counter {
         spent
     }
 
+    /// Takes in the true size of the request behind the latest reading.
+    pub fn sized(&mut self, size: Usage) {
+        // Had its cached tokens been charged, at least about that many would have been in use.
+        self.cache_is_free |= size.cached > 2.0 * (self.limit - self.latest.remaining);
+    }
+
     pub fn opens_at(&self, now: Time, ledger: &Ledger, demand: &Demand) -> Time {
         let Reading { sent, heard, remaining, .. } = self.latest;
         let unread = ledger.after(sent - JITTER - 1).filter(|attempt| attempt.outcome == Outcome::Pending);
@@ -215,8 +221,6 @@ impl Counter {
                 self.deepest = (used, resets_in);
             }
         }
-        // Had the cached tokens been charged, at least about that much would be in use.
-        self.cache_is_free |= size.cached > 2.0 * used;
     }
 
     fn cost(&self, size: Usage) -> f64 {

@@ -84,6 +84,11 @@ impl Reported {
         accounted_for
     }
 
+    /// Takes in the true size of the request sent at `sent`.
+    pub fn sized(&mut self, sent: Time, size: Usage) {
+        self.counters.iter_mut().filter(|counter| counter.sent() == sent).for_each(|counter| counter.sized(size));
+    }
+
     /// When every counter should have room for `demand`.
     pub fn opens_at(&self, now: Time, ledger: &Ledger, demand: &Demand) -> Time {
         self.counters.iter().map(|counter| counter.opens_at(now, ledger, demand)).fold(now, Time::max)

@@ -1,0 +1,86 @@
+use super::*;
+
+#[test]
+fn a_stated_wait_holds_the_whole_route_and_ends_on_time() {
+    let mut rig = Rig::unlimited();
+    let (id, _) = rig.send(rig.ticket(1));
+    rig.reject(id, Class::RateLimit, Some(7300));
+    let other = rig.ask(2);
+    assert!((7300..7320).contains(&(rig.gate.estimate(rig.now, other) - START)));
+    assert_eq!(rig.next(), other);
+    assert!((7300..7320).contains(&rig.elapsed()));
+}
+
+#[test]
+fn a_forced_request_that_is_accepted_lifts_a_stated_wait() {
+    let mut rig = Rig::unlimited();
+    let (id, _) = rig.send(rig.ticket(1));
+    rig.reject(id, Class::UsageWindow, Some(3 * HOUR));
+    rig.now = rig.now + MINUTE;
+    let (forced, other) = (rig.ask(1), rig.ask(2));
+    rig.gate.force(rig.now, forced);
+    assert!(rig.gate.closed_until(rig.now).is_some());
+    rig.gate.accepted(rig.now, forced, &[]);
+    assert_eq!(rig.next(), other);
+    assert!(rig.elapsed() < MINUTE + SECOND);
+}
+
+#[test]
+fn a_request_sent_before_a_stated_wait_does_not_lift_it() {
+    let mut rig = Rig::unlimited();
+    let ((slow, _), (id, _)) = (rig.send(rig.ticket(1)), rig.send(rig.ticket(2)));
+    rig.reject(id, Class::RateLimit, Some(MINUTE));
+    rig.gate.accepted(rig.now, slow, &[]);
+    assert!(rig.gate.closed_until(rig.now).is_some());
+}
+
+#[test]
+fn an_endless_429_costs_under_200_requests_in_six_hours_whatever_short_wait_it_states() {
+    for hint in [None, Some(-5), Some(0), Some(1), Some(SECOND)] {
+        let gaps = Rig::unlimited().gaps(6 * HOUR, |rig, id| rig.reject(id, Class::RateLimit, hint));
+        assert!(gaps.len() < 200, "{} requests with hint {hint:?}", gaps.len());
+        assert!(gaps.iter().all(|&gap| gap >= hint.unwrap_or(0) && gap <= 5 * MINUTE));
+        assert!(gaps[gaps.len() - 1] >= 2 * MINUTE);
+    }
+}
+
+#[test]
+fn an_error_inside_every_accepted_stream_is_an_outage_too() {
+    let gaps = Rig::unlimited().gaps(6 * HOUR, |rig, id| {
+        rig.gate.accepted(rig.now, id, &[]);
+        rig.reject(id, Class::Overloaded, None);
+    });
+    assert!(gaps.len() < 200, "{} requests", gaps.len());
+}
+
+#[test]
+fn a_usage_window_with_no_reset_is_probed_after_ten_minutes_doubling_to_an_hour() {
+    let gaps = Rig::unlimited().gaps(3 * HOUR, |rig, id| rig.reject(id, Class::UsageWindow, None));
+    assert_eq!(gaps, [10, 20, 40, 60, 60].map(|minutes| minutes * MINUTE));
+}
+
+#[test]
+fn one_probe_serves_everyone_who_waits_for_a_usage_window() {
+    let mut rig = Rig::unlimited();
+    let (id, _) = rig.send(rig.ticket(1));
+    rig.reject(id, Class::UsageWindow, None);
+    (1..=5).for_each(|lane| _ = rig.ask(lane));
+    let probe = rig.next();
+    rig.now = rig.now + 10 * SECOND;
+    assert!(rig.released.is_empty() && rig.gate.poll(rig.now).released.is_empty());
+    rig.gate.accepted(rig.now, probe, &[]);
+    (2..=5).for_each(|_| _ = rig.next());
+    assert!(rig.elapsed() < 11 * MINUTE);
+}
+
+#[test]
+fn a_wait_of_a_century_or_more_needs_one_timer() {
+    for wait in [36_500 * DAY, Millis::MAX] {
+        let mut rig = Rig::unlimited();
+        let (id, _) = rig.send(rig.ticket(1));
+        rig.reject(id, Class::RateLimit, Some(wait));
+        rig.ask(1);
+        let wakes = std::iter::successors(Some(START), |&now| rig.gate.poll(now).wake_at);
+        assert!(wakes.take(10).any(|at| at >= START + wait));
+    }
+}

@@ -1,0 +1,123 @@
+//! How well the real engine paces agents in the simulator. The bounds are loose: exact figures are the benchmark's job.
+
+use rideout::time::MINUTE;
+use testbed::sim::{Family, Policy, Rival, Scenario, Score, Simulation, generate};
+
+/// Eight agents of 25 steps, under the given keys.
+fn team(keys: &str) -> Scenario {
+    Scenario { agents: 8, steps: 25, ..Scenario::parse(keys).unwrap().remove(0) }
+}
+
+#[track_caller]
+fn assert_within(scenario: &Scenario, lost: f64, rejected: f64) {
+    let score = Score::of(scenario, Policy::Rideout, 2);
+    assert!(score.lost.is_some_and(|actual| actual <= lost) && score.rejected <= rejected, "{score:?} on {scenario:?}");
+}
+
+#[test]
+fn with_no_limit_nothing_is_lost() {
+    assert_within(&team("{}"), 0.0, 0.0);
+}
+
+#[test]
+fn each_kind_of_limit_is_learned_without_hints() {
+    for limiter in [
+        "{kind: sliding-window, limit: 17}",
+        "{kind: fixed-window, limit: 9, windowMs: 20000}",
+        "{kind: token-bucket, limit: 36, burst: 3}",
+        "{kind: token-bucket, limit: 350000, unit: tokens}",
+        "{kind: concurrency, limit: 2}",
+        "[{kind: sliding-window, limit: 22}, {kind: concurrency, limit: 3}]",
+    ] {
+        assert_within(&team(&format!("{{noisy: true, tokens: [9000, 700], limiter: {limiter}}}")), 0.08, 25.0);
+    }
+}
+
+#[test]
+fn random_rejections_are_retried_at_once_even_under_a_limit() {
+    assert_within(&team("limiter: {kind: crowded, rejectRatio: 0.5}"), 0.25, 125.0);
+    assert_within(&team("limiter: [{kind: sliding-window, limit: 18}, {kind: crowded, rejectRatio: 0.2}]"), 0.08, 60.0);
+}
+
+#[test]
+fn a_neighbour_on_the_key_is_not_mistaken_for_random_rejection() {
+    assert_within(&team("limiter: {kind: sliding-window, limit: 26, neighbourPerMinute: 9}"), 0.15, 45.0);
+}
+
+#[test]
+fn true_headers_leave_next_to_no_rejections() {
+    for kind in ["sliding-window", "fixed-window", "token-bucket"] {
+        for limit in ["limit: 18", "limit: 300000, unit: tokens"] {
+            let keys = format!(
+                "{{allowanceHeaders: true, noisy: true, tokens: [9000, 700], limiter: {{kind: {kind}, {limit}}}}}"
+            );
+            assert_within(&team(&keys), 0.05, 1.0);
+        }
+    }
+}
+
+#[test]
+fn configured_limits_leave_no_rejections() {
+    let limiter = "[{kind: sliding-window, limit: 20}, {kind: sliding-window, limit: 350000, unit: tokens}, {kind: concurrency, limit: 4}]";
+    let config = "{limits: {mock: {rpm: 20, tpm: 350000, concurrency: 4}}}";
+    assert_within(
+        &team(&format!("{{noisy: true, tokens: [9000, 700], limiter: {limiter}, config: {config}}}")),
+        0.05,
+        0.0,
+    );
+}
+
+#[test]
+fn full_speed_returns_when_a_limit_lifts() {
+    let scenario = Scenario { steps: 120, ..team("limiter: {kind: sliding-window, limit: 15, liftsAtMs: 150000}") };
+    assert_within(&scenario, 0.2, 5.0);
+}
+
+#[test]
+fn a_request_that_can_never_fit_hardly_slows_the_others() {
+    for keys in ["{}", "hint: header", "limiter: {kind: sliding-window, limit: 20}"] {
+        assert_within(&Scenario { misfits: 1, ..team(keys) }, if keys == "hint: header" { 0.6 } else { 0.1 }, 25.0);
+    }
+}
+
+#[test]
+fn no_agent_starves() {
+    let scenario = Scenario { agents: 30, steps: 8, ..team("limiter: {kind: sliding-window, limit: 15}") };
+    let (mut served_at, mut longest) = (vec![0; scenario.agents], 0);
+    Simulation::new(&scenario, Policy::Rideout, 0).watch(|visit| {
+        if visit.accepted {
+            longest = longest.max(visit.at - std::mem::replace(&mut served_at[visit.agent], visit.at));
+        }
+    });
+    // A fair turn comes every two minutes.
+    assert!(longest < 4 * MINUTE, "{longest} ms");
+}
+
+#[test]
+fn four_processes_on_one_key_all_finish() {
+    assert_within(&team("{processes: 4, limiter: {kind: sliding-window, limit: 24}}"), 0.3, 100.0);
+}
+
+#[test]
+fn every_family_of_generated_scenario_is_finished() {
+    for (family, name) in Family::ALL {
+        assert_eq!(Score::of(&generate(family, 5000), Policy::Rideout, 1).finished, 1.0, "{name}");
+    }
+}
+
+#[test]
+fn a_run_is_determined_by_its_seed() {
+    let scenario = generate(Family::LimitAndRandom, 5001);
+    let play = |seed| Simulation::new(&scenario, Policy::Rideout, seed).play();
+    assert_eq!(play(1), play(1));
+    assert_ne!(play(1), play(2));
+}
+
+#[test]
+fn the_rivals_spend_their_documented_budgets_and_stop() {
+    let scenario = Scenario::parse("limiter: {kind: crowded, rejectRatio: 1}").unwrap().remove(0);
+    let attempts = |rival| Simulation::new(&scenario, Policy::Rival(rival), 0).play().rejected;
+    assert_eq!([attempts(Rival::Stock), attempts(Rival::OmpRetry)], [6, 11]);
+    // Its turns are so long that it never sends eight follow-ups in half an hour.
+    assert!(attempts(Rival::ModelAutoRetry) > 9 * 12);
+}
