@@ -21,7 +21,7 @@ const QUOTE_TOLERANCE: f64 = 1.02;
 /// The share of limits on requests that are whole numbers; a bucket's burst need not be.
 const WHOLE_SHARE: f64 = 0.85;
 /// The odds that a limit is shared with others.
-const SHARED_ODDS: f64 = 0.15;
+const SHARED_ODDS: f64 = 0.06;
 /// A gauge may disown this many of its least loaded rejections as someone else's doing.
 const MOST_DISOWNED: usize = 2;
 

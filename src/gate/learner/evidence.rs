@@ -12,6 +12,10 @@ use crate::time::{MINUTE, Millis, Time};
 
 /// How many of the latest rejections are studied. A [`Rejections`] has a bit for each.
 const MOST_REJECTIONS: usize = 48;
+/// A flood of rejections says little more than its last few, and must not crowd out the older ones. It is a row of
+/// them with no pause as long as this.
+const MOST_FROM_FLOOD: usize = 16;
+const FLOOD_PAUSE: f64 = 1000.0;
 /// Rejections this close to the ledger's horizon are left out, because the load that caused them is forgotten.
 const WARM_UP: Millis = 10 * MINUTE;
 /// Accepted requests are sampled: the latest ones, those just before each rejection, and a spread of the rest.
@@ -180,7 +184,10 @@ fn read(attempt: &Attempt, now: Time, echo: &Echo, record: &Record) -> Option<Ar
 fn choose_trials(arrivals: &mut [Arrival], horizon: Moment) -> (u32, u32) {
     let stride = arrivals.len().div_ceil(SPREAD_ACCEPTS).max(1);
     let (mut rejections, mut accepts, mut accepts_at_rejection, mut overflowed) = (0, 0, 0, false);
+    let (mut flood, mut later_at) = (0, Moment::MAX);
     for arrival in arrivals.iter_mut().rev() {
+        let flows_on = arrival.role != Role::Accept && later_at - arrival.at < FLOOD_PAUSE;
+        (flood, later_at) = (if flows_on { flood + usize::from(!arrival.takes_room) } else { 0 }, arrival.at);
         let is_trial = match arrival.role {
             Role::Load => false,
             Role::Accept => {
@@ -191,6 +198,7 @@ fn choose_trials(arrivals: &mut [Arrival], horizon: Moment) -> (u32, u32) {
                 overflowed = true;
                 false
             }
+            Role::Rejection(_) if flood > MOST_FROM_FLOOD => false,
             Role::Rejection(_) => {
                 (rejections, accepts_at_rejection) = (rejections + 1, accepts);
                 true

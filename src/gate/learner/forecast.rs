@@ -16,18 +16,18 @@ use crate::time::Time;
 pub const DRAWS: usize = 128;
 /// Multiples of these irrationals spread evenly and independently over the unit interval, better than random numbers.
 const STRIDES: [f64; MOST_CAUSES] = [0.618_033_988_749_895, 0.414_213_562_373_095, 0.732_050_807_568_877];
-const CEILING_STRIDE: f64 = 0.236_067_977_499_79 * 1.322_875_655_532_295;
+const CEILING_STRIDE: f64 = 0.645_751_311_064_591;
 
 /// The one trade-off: falling behind by one request costs as much as this many rejections.
-const DELAY_COST: f64 = 2.0;
-/// With no limit, the route's pace is taken to grow with this power of the number of agents.
-const CROWD_POWER: f64 = 0.8;
+const DELAY_COST: f64 = 1.2;
+/// With no limit, the route's pace is taken to grow with the number of agents, up to this many.
+const LARGEST_CROWD: f64 = 32.0;
 /// Under a limit a late request is partly made up for, since the allowance waits for it. Its delay costs this much less.
-const METER_FORGIVES: f64 = 2.0;
+const METER_FORGIVES: f64 = 1.7;
 /// A little more delay matters less and less in a long outage: half as much at this age, in milliseconds.
-const OUTAGE_DULLS: f64 = 100_000.0;
+const OUTAGE_DULLS: f64 = 200_000.0;
 /// The cost of a rejection that uses up allowance.
-const COUNTED_REJECTION_PRICE: f64 = 4.0;
+const COUNTED_REJECTION_PRICE: f64 = 5.0;
 
 /// One limit of a drawn provider.
 #[derive(Clone, Copy, Debug)]
@@ -51,6 +51,8 @@ pub struct Forecast {
     evidence: Evidence,
     /// Each limit with the provider that it belongs to.
     limits: Vec<(usize, Limit)>,
+    /// The share of requests that the best theory puts down to random rejection.
+    random_share: f64,
     leading: Vec<Learned>,
 }
 
@@ -70,7 +72,11 @@ impl Forecast {
             }
             drawn = end;
         }
-        Forecast { leading: describe(&evidence, theories), evidence, limits }
+        let by_chance = theories.ranked.first().map_or(0.0, |best| f64::from(best.unclaimed.count_ones()));
+        let random_share = by_chance / (by_chance + f64::from(evidence.accepts) + 1.0);
+        let mut leading = describe(&evidence, theories);
+        leading.extend((by_chance > 0.0).then_some(Learned::Random { rejected: random_share }));
+        Forecast { evidence, limits, random_share, leading }
     }
 
     pub fn evidence(&self) -> &Evidence {
@@ -94,12 +100,16 @@ impl Forecast {
 
     /// What each provider holds in store for `demand`.
     pub fn outlook(&self, present: &Present, demand: &Demand) -> Outlook {
-        let free_pace = present.duration / libm::pow(present.agents, CROWD_POWER);
+        let free_pace = present.duration / present.agents.min(LARGEST_CROWD);
         let mut prospects = vec![Prospect { wait: 0.0, urgency: DELAY_COST / free_pace, price: 1.0 }; DRAWS];
         for &(provider, limit) in &self.limits {
             let prospect = &mut prospects[provider];
             let (opens, pace) = match limit {
-                Limit::Closed { since, until } => (until, free_pace * (1.0 + (present.now - since) / OUTAGE_DULLS)),
+                Limit::Closed { since, until } => {
+                    // Where tries also fail at random, one failure proves little, so they must come more often.
+                    let credible = (1.0 - self.random_share) * (1.0 - self.random_share);
+                    (until, free_pace * credible * (1.0 + (present.now - since) / OUTAGE_DULLS))
+                }
                 Limit::Ceiling { meter, ceiling, spare_at } => {
                     let (series, model) = (&self.evidence.series[meter.series], meter.gauge.model());
                     let (cost, pace) = (series.measure.cost(demand.size), model.pace(ceiling, present));
@@ -138,6 +148,7 @@ fn draw(cause: Cause, quantile: f64) -> Option<Limit> {
     }
 }
 
+/// The causes in the best theory.
 fn describe(evidence: &Evidence, theories: &Theories) -> Vec<Learned> {
     let Some(best) = theories.ranked.first() else { return Vec::new() };
     let causes = best.groups.iter().filter_map(|&group| match theories.groups[group].likeliest() {
@@ -148,7 +159,5 @@ fn describe(evidence: &Evidence, theories: &Theories) -> Vec<Learned> {
         Cause::Outage(outage) => Some(Learned::Outage { since: evidence.time(outage.since) }),
         Cause::Past => None,
     });
-    let by_chance = f64::from(best.unclaimed.count_ones());
-    let random = Learned::Random { rejected: by_chance / (by_chance + f64::from(evidence.accepts)) };
-    causes.chain((by_chance > 0.0).then_some(random)).collect()
+    causes.collect()
 }

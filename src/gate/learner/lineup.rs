@@ -30,6 +30,8 @@ const ZOOM: f64 = 0.3;
 const FINEST: f64 = 0.005;
 /// Refill rates are searched this far, in their logarithm, below and above the rate at which we have been served.
 const RATE_REACH: (f64, f64) = (4.0, 3.0);
+/// A bucket that counts rejections and refills within a few slacks would fit any quick run of them.
+const QUICKEST_REFILL_IN_SLACKS: f64 = 5.0;
 /// The range of that logarithm that the buckets' odds are spread over.
 const RATE_SPREAD: f64 = 5.0;
 
@@ -135,7 +137,12 @@ impl Family {
                 let bucket = |(at, width): (f64, f64)| {
                     suspect(Gauge::Bucket(Bucket::new(libm::exp(at), libm::exp(width / 2.0))), width / RATE_SPREAD, at)
                 };
-                cells(served - RATE_REACH.0, served + RATE_REACH.1, COARSE_RATIO, focus).map(bucket).collect()
+                let mut fastest = served + RATE_REACH.1;
+                if series.measure.counts_rejections() {
+                    fastest =
+                        fastest.min(libm::log(series.typical_cost() / (QUICKEST_REFILL_IN_SLACKS * series.slack)));
+                }
+                cells(served - RATE_REACH.0, fastest, COARSE_RATIO, focus).map(bucket).collect()
             }
         }
     }

@@ -37,7 +37,9 @@ use crate::time::{Millis, SECOND, Time};
 /// Unanswered requests may add up to this much doubt before the next one waits for news.
 const MOST_AT_STAKE: f64 = 0.3;
 /// They may add up to more where waiting for an answer would be costly: this much for each unit of that cost.
-const STAKE_PER_WASTE: f64 = 2.0;
+const STAKE_PER_WASTE: f64 = 4.0;
+/// However sure the forecast, no more than this many go unanswered, or half of the open requests if that is more.
+const MOST_UNANSWERED: usize = 24;
 /// The doubt of a request that was sent without a forecast.
 const BLIND_DOUBT: f64 = 0.3;
 /// The least doubt of any request: a limit may exist that has not been met yet.
@@ -220,9 +222,10 @@ impl Learner {
             let presumed_at = self.echo.presumed_at(attempt).filter(|&at| at > now)?;
             Some((presumed_at, attempt.doubt.unwrap_or(BLIND_DOUBT).max(LEAST_DOUBT)))
         });
+        let is_flood = unanswered.clone().count() >= MOST_UNANSWERED.max(ledger.open() as usize / 2);
         let (news_at, at_stake) = unanswered.reduce(|(first, sum), (at, doubt)| (first.min(at), sum + doubt))?;
         let affordable = MOST_AT_STAKE + STAKE_PER_WASTE * outlook.waste(self.echo.usual_trip());
-        (at_stake * outlook.price() >= affordable).then_some(news_at)
+        (is_flood || at_stake * outlook.price() >= affordable).then_some(news_at)
     }
 }
 

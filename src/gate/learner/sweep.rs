@@ -10,10 +10,12 @@ use super::theory;
 use crate::gate::ledger::{Ledger, Serial};
 
 /// The work in one slice, in trials replayed: about a quarter of a millisecond.
-const SLICE: usize = 40_000;
+const SLICE: usize = 22_000;
 /// What a suspect costs over its trials, and what concluding costs for each claim, in the same unit.
 const SUSPECT_WORK: usize = 20;
 const CLAIM_WORK: usize = 12;
+/// What gathering the evidence cost for each booking, which counts against the first slice.
+const BOOKING_WORK: usize = 2;
 /// How many families get a finer grid in the next sweep.
 const MOST_FOCUSED: usize = 6;
 
@@ -26,6 +28,8 @@ pub struct Sweep {
     /// The families still to try, with the index of their series.
     agenda: Vec<(usize, Family)>,
     claims: Vec<Claim>,
+    /// Work already done in the current slice.
+    work: usize,
     /// The likelihood of leaving each number of rejections to chance.
     chance: Vec<f64>,
     /// The best of each family tried, with its score.
@@ -41,6 +45,7 @@ impl Sweep {
             claims: outage::claims(&evidence),
             chance: random::likelihoods(evidence.accepts, evidence.rejections),
             leaders: Vec::new(),
+            work: BOOKING_WORK * evidence.series.iter().map(|series| series.len()).sum::<usize>(),
             evidence,
             unseen,
         }
@@ -48,7 +53,7 @@ impl Sweep {
 
     /// Does one slice of the work, and tells whether enough of the slice is left to conclude.
     pub fn advance(&mut self, focuses: &[Focus]) -> bool {
-        let mut work = 0;
+        let mut work = std::mem::take(&mut self.work);
         while work < SLICE {
             let Some((index, family)) = self.agenda.pop() else {
                 return work == 0 || work + CLAIM_WORK * self.claims.len() < SLICE;

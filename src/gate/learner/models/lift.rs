@@ -6,7 +6,7 @@ use crate::gate::learner::evidence::Evidence;
 use crate::time::{Millis, SECOND, Time};
 
 /// A limit lasts about this many milliseconds.
-const LIFETIME: f64 = 6_000_000.0;
+const LIFETIME: f64 = 20_000_000.0;
 /// Once a lift has held this share of the weight for this long, the rejections before it are forgotten.
 const CONVINCED: f64 = 0.97;
 const CONVINCED_FOR: Millis = 15 * SECOND;
