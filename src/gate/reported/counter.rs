@@ -105,7 +105,7 @@ impl Counter {
     pub fn accepted(&mut self, reading: Reading, size: Usage) {
         if reading.remaining != self.latest.remaining {
             self.credit = Credit::Proven;
-        } else if self.credit == Credit::Unproven && self.lacks(size) && reading.sent >= self.latest.heard {
+        } else if self.credit == Credit::Unproven && self.lacks(size) && self.belies_emptiness(&reading, size) {
             self.credit = Credit::Stuck;
         }
         self.wary_for = self.wary_for.saturating_sub(1);
@@ -200,6 +200,14 @@ impl Counter {
 
     fn span(&self) -> Millis {
         self.window.unwrap_or(if self.latest.resets_in.is_some() { self.span } else { MINUTE })
+    }
+
+    /// Whether a second empty reading in a row cannot be true. It can if one request fills the limit, and this one
+    /// waited for the reset.
+    fn belies_emptiness(&self, reading: &Reading, size: Usage) -> bool {
+        let waited = reading.sent - self.latest.heard;
+        let fills_it = reading.limit.is_some_and(|limit| limit < 2.0 * self.padded_cost(size));
+        waited >= 0 && !(fills_it && waited >= self.latest.resets_in.unwrap_or(self.span()))
     }
 
     /// Of two requests sent together, the one that found less left arrived last.

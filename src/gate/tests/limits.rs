@@ -39,6 +39,13 @@ fn a_counter_that_always_reads_empty_is_soon_ignored() {
 }
 
 #[test]
+fn a_limit_of_one_is_followed_although_it_always_reads_empty() {
+    let mut rig = Rig::unlimited();
+    let spent = Allowance { limit: Some(1.0), ..requests_left(0.0, 3 * SECOND) };
+    assert_eq!([(); 4].map(|()| rig.serve(&[spent]) / SECOND), [0, 3, 3, 3]);
+}
+
+#[test]
 fn impossible_counters_hold_nothing() {
     let mut rig = Rig::unlimited();
     let zero_limit = Allowance { limit: Some(0.0), ..requests_left(0.0, MINUTE) };

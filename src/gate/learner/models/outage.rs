@@ -5,7 +5,7 @@ use crate::gate::learner::evidence::Evidence;
 use crate::gate::learner::series::{Moment, Rejections};
 
 /// The odds that an outage begins at any one request.
-const ONSET: f64 = 0.002;
+const ONSET: f64 = 0.004;
 /// The odds that another follows, on a route that has had one.
 const RELAPSE: f64 = 0.02;
 /// The chance that an outage outlasts an age is `(SCALE / (SCALE + age)) ^ TAIL`, in milliseconds.
