@@ -79,7 +79,7 @@ impl Ledger {
         self.attempts.range(self.attempts.partition_point(|attempt| attempt.at <= time)..)
     }
 
-    /// The send time of the attempt that must expire for the room taken after `time` to fall to `level`, if it is higher.
+    /// When the attempt was sent that must expire for the room taken after `time` to fall to `level`, if any must.
     pub fn sheds_to(&self, level: f64, time: Time, cost: impl Fn(Usage) -> f64) -> Option<Time> {
         let mut kept = 0.0;
         let mut newest_first = self.after(time).rev().filter(|attempt| attempt.outcome.takes_room());

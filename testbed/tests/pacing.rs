@@ -58,7 +58,8 @@ fn true_headers_leave_next_to_no_rejections() {
 
 #[test]
 fn configured_limits_leave_no_rejections() {
-    let limiter = "[{kind: sliding-window, limit: 20}, {kind: sliding-window, limit: 350000, unit: tokens}, {kind: concurrency, limit: 4}]";
+    let limiter = "[{kind: sliding-window, limit: 20}, {kind: sliding-window, limit: 350000, unit: tokens},
+        {kind: concurrency, limit: 4}]";
     let config = "{limits: {mock: {rpm: 20, tpm: 350000, concurrency: 4}}}";
     assert_within(
         &team(&format!("{{noisy: true, tokens: [9000, 700], limiter: {limiter}, config: {config}}}")),

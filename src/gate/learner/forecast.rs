@@ -22,7 +22,7 @@ const CEILING_STRIDE: f64 = 0.645_751_311_064_591;
 const DELAY_COST: f64 = 1.5;
 /// With no limit, the route's pace is taken to grow with the number of agents, up to this many.
 const LARGEST_CROWD: f64 = 32.0;
-/// Under a limit a late request is partly made up for, since the allowance waits for it. Its delay costs this much less.
+/// Under a limit the allowance partly waits for a late request, so its delay costs this many times less.
 const METER_FORGIVES: f64 = 1.7;
 /// A little more delay matters less and less in a long outage: half as much at this age, in milliseconds.
 const OUTAGE_DULLS: f64 = 200_000.0;

@@ -76,7 +76,8 @@ pub fn draw(scores: &[(&str, Score)]) -> String {
     parts.push(text("note", MARGIN, foot, note));
     let (height, body) = (foot + MARGIN, parts.join("\n"));
     format!(
-        r#"<svg xmlns="http://www.w3.org/2000/svg" width="{WIDTH}" height="{height}" viewBox="0 0 {WIDTH} {height}" role="img">
+        r#"<svg xmlns="http://www.w3.org/2000/svg" width="{WIDTH}" height="{height}"
+  viewBox="0 0 {WIDTH} {height}" role="img">
 <title>Tasks finished, time lost and 429s under four retry policies</title>
 <style>{STYLE}</style>
 <rect width="{WIDTH}" height="{height}" rx="8" style="fill:#fff"/>

@@ -19,7 +19,8 @@ const CROWDS: &str = "
 - {name: sliding window, limiter: {kind: sliding-window, limit: 120}}
 - {name: token bucket, limiter: {kind: token-bucket, limit: 3000000, unit: tokens}}
 - {name: concurrency, limiter: {kind: concurrency, limit: 20}}
-- {name: two limits and random, limiter: [{kind: fixed-window, limit: 200}, {kind: concurrency, limit: 30}, {kind: crowded, rejectRatio: 0.2}]}
+- name: two limits and random
+  limiter: [{kind: fixed-window, limit: 200}, {kind: concurrency, limit: 30}, {kind: crowded, rejectRatio: 0.2}]
 - {name: true headers, allowanceHeaders: true, limiter: {kind: sliding-window, limit: 600}}
 ";
 const CROWD_AGENTS: usize = 200;
