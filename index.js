@@ -2,9 +2,10 @@ import { Agents } from './host/agents.js'
 import { offerCommand } from './host/command.js'
 import { Core } from './host/core.js'
 import { followUp } from './host/follow-up.js'
+import { noticeHumans } from './host/human.js'
 import { createLog } from './host/log.js'
+import { noticeModelPicks } from './host/model-pick.js'
 import { ompRowOf, restartWithOmpRow } from './host/omp-row.js'
-import { listenToPeople } from './host/person.js'
 import { retryInPlace } from './host/retry.js'
 import { watchRequests } from './host/stream.js'
 import { serveStrip } from './host/web.js'
@@ -25,7 +26,8 @@ export function apply(ctx, config) {
   watchRequests(ctx, core, agents)
   retryInPlace(ctx, core, agents)
   followUp(ctx, core, agents)
-  listenToPeople(ctx, core, agents)
+  noticeHumans(ctx, core, agents)
+  noticeModelPicks(ctx, core, agents)
   offerCommand(ctx, core)
   serveStrip(ctx, core, agents)
 }

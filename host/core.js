@@ -124,6 +124,15 @@ export class Core {
     return { first: question.first, final }
   }
 
+  /**
+   * What an agent and its subagents are waiting for.
+   * @param {string} agent
+   */
+  statusOf(agent) {
+    const { first } = this.ask({ type: 'status', id: this.newId(), agent })
+    return first?.type === 'status' ? first : undefined
+  }
+
   /** @param {number} id */
   withdraw(id) {
     const question = this.#open.get(id)

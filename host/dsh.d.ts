@@ -52,6 +52,7 @@ export interface Agent {
   session: Session
   inbox: { nextTurn: readonly Message[]; nextStep: readonly Message[]; remove(id: string): unknown }
   followup(message: Message): void
+  inject(message: Message): void
   cancel(cause: { kind: 'user' } | { kind: 'hook'; reason: string }, options: { keepInbox: boolean }): void
   runMaintenance(job: (signal: AbortSignal) => Promise<void>): Promise<void>
 }
@@ -81,6 +82,9 @@ export interface Goal {
   activation: string
 }
 
+export type RpcResult = { ok: true; value: unknown } | { ok: false; error: { code: string; message: string; details: object } }
+export type RpcHandler = (endpoint: string, payload: any) => Promise<RpcResult>
+
 export interface Services {
   commands: {
     register(command: {
@@ -96,6 +100,8 @@ export interface Services {
   apiProxy: {
     sessions: { models(call: { rpcId: string; payload: { sessionId: string } }): Promise<{ result: { value?: { current: Route } } }> }
   }
+  /** The host checks each call's origin and login, which it does not do for a raw route. */
+  connection: { rpc: { handle(channel: string, handler: RpcHandler, options: { authority: 'trusted-host' }): () => unknown } }
   webServer: unknown
 }
 
@@ -115,7 +121,7 @@ export interface Events {
 export interface Context {
   agents: AgentRegistry
   llm: Llm
-  root: Context
+  root: Context & Pick<Services, 'connection'>
   fiber: { restart(): Promise<unknown> }
   logger: Record<'warn' | 'info' | 'debug', (format: string, ...values: unknown[]) => void>
   get<Name extends keyof Services>(name: Name): Services[Name] | undefined

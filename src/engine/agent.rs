@@ -50,7 +50,7 @@ pub(super) struct Agent {
     /// When its recent follow-ups were sent.
     pub followed_up: VecDeque<Time>,
     pub language: Option<Language>,
-    /// Its last turn ended in the middle of a throttle or a hold.
+    /// Its last turn, or a subagent's, ended in the middle of a throttle or a hold.
     pub stuck: bool,
     /// A person has since asked it to try again, so its next request is not held.
     pub urged: bool,

@@ -135,9 +135,11 @@ impl Engine {
     }
 
     pub(super) fn abandon_effort(&mut self, caller: &Caller) {
-        let Some(Effort { since, .. }) = self.effort(caller).map(std::mem::take) else { return };
-        if let Some(agent) = self.agent(caller) {
-            agent.stuck |= since.is_some();
+        let Some(Effort { since: Some(_), .. }) = self.effort(caller).map(std::mem::take) else { return };
+        // People write to the root agent, even when it is a subagent that is stuck.
+        let root = self.agent(caller).and_then(|agent| agent.ancestors.last().cloned()).or(caller.agent.clone());
+        if let Some(agent) = root.and_then(|root| self.agents.get_mut(&root)) {
+            agent.stuck = true;
         }
     }
 

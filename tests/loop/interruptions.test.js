@@ -119,6 +119,17 @@ test('a message after Stop is sent at once, although the route is closed', async
   assert.equal(world.now, SECOND + ANSWER_MS)
 })
 
+test('a message to the parent of a stopped subagent is sent at once too', async t => {
+  const world = await World.start(t, { script: ({ index }) => (index === 1 ? toldToWait(HOUR) : undefined) })
+  const parent = await world.task('parent')
+  await world.run()
+  const child = await world.task('child', { parent })
+  child.cancel({ kind: 'user' })
+  await child.whenIdle()
+  await world.say(parent, 'try again')
+  assert.deepEqual(world.times, [0, ANSWER_MS, ANSWER_MS])
+})
+
 test('a human message renews patience', async t => {
   const world = await World.start(t, { script: () => throttle(), config: { patienceMs: 10 * MINUTE, mode: 'in-loop' } })
   const agent = await world.task()
