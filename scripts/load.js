@@ -11,11 +11,11 @@ import { ROOT, run } from './lib/run.js'
 import { setUp } from './lib/set-up.js'
 
 /** @typedef {{ agents: number, steps: number, latencyMs: number, limiter: unknown }} Scenario */
-/** @typedef {{ finished: number, tookMs: number, rejectedPer100Steps: number }} Outcome `finished` is a share. */
+/** @typedef {{ finished: number, tookMs: number, rejected: number }} Outcome `finished` is a share of the tasks. */
 
 /** For each run, the numbers of host processes to deal its agents out to. */
 const RUNS = new Map([['crowd', [1]], ['shared-key', [1, 4]], ['team', [1]]])
-const SIMULATED_RUNS = 20
+const SIMULATED_SEEDS = 20
 
 /**
  * @param {Scenario} scenario
@@ -42,7 +42,7 @@ async function measure({ agents, steps, latencyMs, limiter }, processes) {
     return {
       finished: accepted.filter(({ step }) => step === steps).length / agents,
       tookMs: Math.max(...accepted.map(({ at }) => at)) + latencyMs - requests[0].at,
-      rejectedPer100Steps: 100 * (requests.length - accepted.length) / (agents * steps),
+      rejected: requests.length - accepted.length,
     }
   } finally {
     await Promise.all([...homes.map(home => home.dispose()), provider.stop()])
@@ -55,7 +55,7 @@ async function measure({ agents, steps, latencyMs, limiter }, processes) {
  */
 function simulate(file) {
   const bench = ['run', '--quiet', '--package=testbed', '--bin=bench', '--']
-  const args = [...bench, 'predict', file, `--runs=${SIMULATED_RUNS}`]
+  const args = [...bench, 'predict', file, `--seeds=${SIMULATED_SEEDS}`]
   return JSON.parse(run('cargo', args, { stdio: ['ignore', 'pipe', 'inherit'] }))
 }
 
@@ -73,11 +73,11 @@ const scenario = JSON.parse(readFileSync(file, 'utf8'))
 const predicted = simulate(file)
 
 /** @param {Outcome} outcome */
-const figures = ({ finished, tookMs, rejectedPer100Steps }) => ({
+const figures = ({ finished, tookMs, rejected }) => ({
   'finished, %': Math.floor(100 * finished),
   'took, s': Number((tookMs / 1000).toFixed(1)),
   'time lost, %': Number((100 * (tookMs / predicted.idealMs - 1)).toFixed(1)),
-  '429s per 100 steps': Number(rejectedPer100Steps.toFixed(1)),
+  '429s per 100 steps': Number((100 * rejected / (scenario.agents * scenario.steps)).toFixed(1)),
 })
 
 console.log(`${scenario.agents} agents of ${scenario.steps} steps against ${JSON.stringify(scenario.limiter)}`)
