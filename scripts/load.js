@@ -15,7 +15,7 @@ import { setUp } from './lib/set-up.js'
 
 /** For each run, the numbers of host processes to deal its agents out to. */
 const RUNS = new Map([['crowd', [1]], ['shared-key', [1, 4]], ['team', [1]]])
-const SIMULATED_SEEDS = 20
+const SIMULATED_SEEDS = 5
 
 /**
  * @param {Scenario} scenario
