@@ -70,8 +70,10 @@ fn configured_limits_leave_no_rejections() {
 
 #[test]
 fn full_speed_returns_when_a_limit_lifts() {
-    let scenario = Scenario { steps: 120, ..team("limiter: {kind: sliding-window, limit: 15, liftsAtMs: 150000}") };
-    assert_within(&scenario, 0.2, 5.0);
+    for limit in ["kind: sliding-window, limit: 15", "kind: concurrency, limit: 2"] {
+        let scenario = Scenario { steps: 120, ..team(&format!("limiter: {{{limit}, liftsAtMs: 200000}}")) };
+        assert_within(&scenario, 0.2, 5.0);
+    }
 }
 
 #[test]

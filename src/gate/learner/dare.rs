@@ -22,6 +22,8 @@ const POINT_STRIDE: f64 = 0.618_033_988_749_895;
 #[derive(Debug)]
 struct Hold {
     began: Time,
+    /// The wait first planned. A wait for a free slot keeps receding, and a point in it must not.
+    length: f64,
     judged_at: Time,
     outlook: Outlook,
     planned: f64,
@@ -55,16 +57,16 @@ impl Dares {
         self.point = (self.point + POINT_STRIDE).fract();
     }
 
-    /// Ends the hold in progress, and tells when it began.
-    pub fn settle(&mut self, now: Time) -> Time {
-        let Some(hold) = self.hold.take() else { return now };
+    /// Ends the hold in progress, and tells when it began and how long it was to be.
+    pub fn settle(&mut self, now: Time) -> Option<(Time, f64)> {
+        let hold = self.hold.take()?;
         self.regret += hold.outlook.waste(hold.planned.min((now - hold.judged_at) as f64));
-        hold.began
+        Some((hold.began, hold.length))
     }
 
     /// Shortens a planned wait if a dare falls due in it.
     pub fn shorten(&mut self, now: Time, outlook: Outlook, planned: f64) -> f64 {
-        let began = self.settle(now);
+        let (began, length) = self.settle(now).unwrap_or((now, planned));
         let held = (now - began) as f64;
         let bearable = REGRET_IN_PRICES * outlook.price() - self.regret;
         let by_regret = if bearable > 0.0 { outlook.wait_to_waste(bearable) } else { 0.0 };
@@ -73,8 +75,8 @@ impl Dares {
         let gap = if self.accepts >= ACCEPTS_PER_LIFT_TEST { gap } else { LONGEST_GAP };
         let by_lift = (self.tested_at + gap - now).max(0) as f64;
         let point = EARLIEST_IN_HOLD + self.point * (LATEST_IN_HOLD - EARLIEST_IN_HOLD);
-        let due = by_regret.min(by_lift).max((point * (held + planned) - held).floor());
-        self.hold = Some(Hold { began, judged_at: now, outlook, planned });
+        let due = by_regret.min(by_lift).max((point * length.min(held + planned) - held).floor());
+        self.hold = Some(Hold { began, length, judged_at: now, outlook, planned });
         if held + due <= LATEST_IN_HOLD * (held + planned) { due } else { planned }
     }
 }

@@ -53,6 +53,9 @@ const NEWS_OF_ACCEPT: f64 = 1.0 / 24.0;
 const NEWS_OF_RANDOM_REJECTION: f64 = 0.34;
 /// The shortest time from the start of one sweep to the next.
 const SWEEP_GAP: Millis = 20;
+/// Whatever the odds, an outage is tried again within this share of its age, or this long while it is young.
+const OUTAGE_GAP_PER_AGE: f64 = 0.35;
+const YOUNG_OUTAGE_GAP: Millis = 22 * SECOND;
 /// How long a request is taken to stay open until one has ended, and the weight of each that ends.
 const FIRST_DURATION: f64 = 5000.0;
 const DURATION_GAIN: f64 = 0.2;
@@ -165,7 +168,7 @@ impl Learner {
         if let Some(until) = self.awaits_answers(now, ledger, &outlook) {
             return Verdict::Hold(Some(until));
         }
-        let (doubt, planned) = (outlook.doubt(), planned_wait(now, ledger, &outlook));
+        let (doubt, planned) = (outlook.doubt(), self.planned_wait(now, ledger, &outlook));
         let wait = if planned > 0.0 { self.dares.shorten(now, outlook, planned) } else { 0.0 };
         if wait > 0.0 { Verdict::Hold(Some(now + wait.ceil() as Millis)) } else { Verdict::Send { doubt: Some(doubt) } }
     }
@@ -183,7 +186,7 @@ impl Learner {
     /// When the last of the requests in `demand` will probably go.
     pub fn estimate(&self, now: Time, ledger: &Ledger, demand: &Demand, waiting: usize) -> Time {
         let Some(outlook) = self.outlook(now, ledger, demand, waiting) else { return now };
-        let wait = if demand.count > 1.0 { outlook.median() } else { planned_wait(now, ledger, &outlook) };
+        let wait = if demand.count > 1.0 { outlook.median() } else { self.planned_wait(now, ledger, &outlook) };
         now + wait.ceil() as Millis
     }
 
@@ -200,6 +203,17 @@ impl Learner {
         let open = f64::from(ledger.open());
         let (now, agents) = (forecast.evidence().moment(now), open + waiting.max(1) as f64);
         Some(forecast.outlook(&Present { now, open, agents, duration: self.duration }, demand))
+    }
+
+    /// The best wait, but never so long that the route goes untried for more than the longest gap.
+    fn planned_wait(&self, now: Time, ledger: &Ledger, outlook: &Outlook) -> f64 {
+        let tried_at = ledger.attempts().back().map_or(now, |last| last.at);
+        let in_outage = self.describe().find_map(|learned| match learned {
+            Learned::Outage { since } => Some((OUTAGE_GAP_PER_AGE * (tried_at - since) as f64) as Millis),
+            _ => None,
+        });
+        let longest = in_outage.map_or(LONGEST_GAP, |gap| gap.clamp(YOUNG_OUTAGE_GAP, LONGEST_GAP));
+        outlook.best_wait().min((tried_at + longest - now).max(0) as f64)
     }
 
     /// Counts the accepts, heard or presumed, that have come in since the last call.
@@ -227,10 +241,4 @@ impl Learner {
         let affordable = MOST_AT_STAKE + STAKE_PER_WASTE * outlook.waste(self.echo.usual_trip());
         (is_flood || at_stake * outlook.price() >= affordable).then_some(news_at)
     }
-}
-
-/// The best wait, but never so long that the route goes untried for more than the longest gap.
-fn planned_wait(now: Time, ledger: &Ledger, outlook: &Outlook) -> f64 {
-    let latest = ledger.attempts().back().map_or(now, |last| last.at + LONGEST_GAP);
-    outlook.best_wait().min((latest - now).max(0) as f64)
 }

@@ -136,7 +136,7 @@ impl Counter {
 
     pub fn opens_at(&self, now: Time, ledger: &Ledger, demand: &Demand) -> Time {
         let Reading { sent, heard, remaining, .. } = self.latest;
-        let unread = ledger.after(sent - JITTER - 1).filter(|attempt| attempt.outcome == Outcome::Pending);
+        let mut unread = ledger.after(sent - JITTER - 1).filter(|attempt| attempt.outcome == Outcome::Pending);
         let in_flight: f64 = unread.clone().map(|attempt| self.padded_cost(attempt.size)).sum();
         let (room, later) = demand.split(self.padded_cost(demand.size), self.limit);
         let shortfall = room + in_flight - remaining;
@@ -144,7 +144,7 @@ impl Counter {
             return now;
         }
         let mut opens = self.refilled_at(shortfall, ledger);
-        if let Some(newest) = unread.last() {
+        if let Some(newest) = unread.next_back() {
             // Nothing comes back beyond the limit, however long ago the reading was.
             let overdraft = room + in_flight - self.limit;
             if overdraft > 0.0 {

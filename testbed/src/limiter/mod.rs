@@ -72,10 +72,9 @@ impl Limiter {
 
 /// The limits that have not lifted, with their neighbours' traffic booked up to `now`.
 fn in_force(limits: &mut [Limit], now: Millis) -> impl Iterator<Item = &mut Limit> {
-    limits.iter_mut().filter(move |limit| limit.spec.lifts_at_ms.is_none_or(|lifts| now < lifts)).map(move |limit| {
-        limit.serve_neighbour(now);
-        limit
-    })
+    let applies = move |limit: &&mut Limit| limit.spec.lifts_at_ms.is_none_or(|lifts| now < lifts);
+    limits.iter_mut().filter(applies).for_each(|limit| limit.serve_neighbour(now));
+    limits.iter_mut().filter(applies)
 }
 
 impl Limit {

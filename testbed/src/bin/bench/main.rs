@@ -18,8 +18,8 @@ struct Options {
     /// How many scenarios of each family to draw.
     #[arg(long, global = true, default_value_t = 30)]
     scenarios: u64,
-    /// The seed of the first. The gate was tuned on seeds below 1000.
-    #[arg(long, global = true, default_value_t = 100_000)]
+    /// The seed of the first. The gate was tuned on lower seeds.
+    #[arg(long, global = true, default_value_t = 200_000)]
     seed: u64,
     /// Where to draw the chart.
     #[arg(long, default_value = concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/img/benchmark.svg"))]
