@@ -1,5 +1,5 @@
 // The parts of DSH that we use, as both the 0.1 and the 0.2 line have them. The package imports nothing from the host.
-import type { Failure, Route, TokenUsage } from './protocol.js'
+import type { Action, Failure, Route, TokenUsage } from './protocol.js'
 
 export interface Message {
   id: string
@@ -82,7 +82,9 @@ export interface Goal {
   activation: string
 }
 
-export type RpcResult = { ok: true; value: unknown } | { ok: false; error: { code: string; message: string; details: object } }
+export type RpcResult =
+  | { ok: true; value: Extract<Action, { type: 'status' }> }
+  | { ok: false; error: { code: string; message: string; details: object } }
 export type RpcHandler = (endpoint: string, payload: any) => Promise<RpcResult>
 
 export interface Services {

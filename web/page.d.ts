@@ -1,6 +1,6 @@
 // The parts of DSH's page, and of its React, that the strip uses, as both the 0.1 and the 0.2 line have them.
+import type { RpcResult } from '../host/dsh.js'
 import type { WaitView } from '../host/protocol.js'
-import type { RpcResult } from '../host/web.js'
 
 export type Endpoint = 'status' | 'try-now' | 'stop'
 

@@ -3,8 +3,7 @@ import { readFileSync } from 'node:fs'
 import { run } from './run.js'
 
 export const WASM_TARGET = 'wasm32-unknown-unknown'
-/** Optimised for size, since every user downloads four copies of the core. */
-export const SHIPPED_PROFILE = ['--profile', 'dist', '--config', 'profile.dist.opt-level="z"']
+export const SHIPPED_PROFILE = ['--profile', 'dist']
 
 const SHARED_LIBRARY = /\.(so|dylib|dll|wasm)$/
 const MAX_CARGO_OUTPUT_BYTES = 64 * 1024 * 1024

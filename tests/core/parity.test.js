@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
-import { loadBackend } from '../../host/backend.js'
+import { openCore, transcript } from '../support/core-driver.js'
 
 const ERRORS = [
   '429 Too many requests',
@@ -9,71 +9,11 @@ const ERRORS = [
   '529 {"type":"error","error":{"type":"overloaded_error","message":"Overloaded"}}',
 ]
 
-function open(name) {
-  const before = process.env.DSH_RIDEOUT_BACKEND
-  process.env.DSH_RIDEOUT_BACKEND = name
-  try {
-    return loadBackend().open()
-  } finally {
-    process.env.DSH_RIDEOUT_BACKEND = before ?? ''
-  }
-}
-
-/** Runs agents against a sliding window that also rejects at random, and returns every reply of the core. */
-function transcript(core, seed, config) {
-  let state = seed
-  const random = () => (state = (state * 48271) % 2147483647) / 2147483647
-  const [replies, agenda, asked, accepted] = [[], [], new Map(), []]
-  const route = { provider: 'acme', model: 'm' }
-  let [now, lastId, wakeAt] = [1.9e12, 0, null]
-
-  const later = (ms, work) => agenda.push({ at: now + Math.ceil(ms), work })
-  const ask = (event, then) => {
-    asked.set(++lastId, then)
-    tell({ ...event, id: lastId })
-  }
-  function tell(event) {
-    const { outcome } = JSON.parse(core.call(JSON.stringify({ type: 'event', now, utcOffsetMinutes: 480, event })))
-    assert.equal(outcome.type, 'handled')
-    replies.push(outcome)
-    wakeAt = outcome.wakeAt
-    for (const action of outcome.actions) if (action.type !== 'waiting') later(0, () => asked.get(action.id)?.(action))
-  }
-  function step(agent, left) {
-    ask({ type: 'request', agent, route, purpose: 'step', chars: null }, ({ id }) => {
-      if (accepted.filter(at => at > now - 45_000).length >= 9 || random() < 0.1) return later(200, () => fail(agent, left, id))
-      accepted.push(now)
-      later(1000 + 5000 * random(), () => {
-        tell({ type: 'ended', id, ending: 'called-tools', usage: { inputTokens: 3000 - 100 * left, outputTokens: 50 } })
-        if (left > 1) step(agent, left - 1)
-      })
-    })
-  }
-  function fail(agent, left, id) {
-    asked.set(id, ({ corrected: failure }) => {
-      const at = { turn: 1, step: left }
-      ask({ type: 'recover', agent, route, step: at, failure, othersAsked: true, hostInsists: false }, () => step(agent, left))
-    })
-    const failure = { code: 'PI_AI_ERROR', message: ERRORS[seed % ERRORS.length] }
-    tell({ type: 'failed', id, failure, reasoning: { present: false, removed: false, canTurnOff: false }, userText: '继续' })
-  }
-
-  core.call(JSON.stringify({ type: 'start', mainRow: JSON.stringify(config), ompRow: 'null', activation: 'x', seed }))
-  for (const id of ['a', 'b', 'c', 'd']) step({ id, ancestors: [] }, 10)
-  while (agenda.length > 0 || wakeAt !== null) {
-    agenda.sort((a, b) => a.at - b.at)
-    const next = agenda[0]?.at <= (wakeAt ?? Infinity) ? agenda.shift() : { at: wakeAt, work: () => tell({ type: 'tick' }) }
-    now = next.at
-    next.work()
-  }
-  assert.equal(accepted.length, 40)
-  return replies
-}
-
 for (const [seed, config] of [[1, {}], [2, {}], [3, {}], [4, {}], [5, { limits: { acme: { tpm: 30_000 } } }], [8, { initialDelayMs: 900 }]]) {
   test(`both backends finish the work and decide alike, with seed ${seed}`, () => {
-    const native = transcript(open('native'), seed, config)
+    const scenario = { seed, config, message: ERRORS[seed % ERRORS.length] }
+    const native = transcript(openCore('native'), scenario)
     assert.ok(native.some(({ actions }) => actions.some(({ type }) => type === 'retry')))
-    assert.deepEqual(transcript(open('wasm'), seed, config), native)
+    assert.deepEqual(transcript(openCore('wasm'), scenario), native)
   })
 }
