@@ -151,7 +151,8 @@ impl Engine {
         let classes = Class::ALL.map(Class::name).join(", ");
         lines.push(say!(
             voice,
-            "To overrule it, add to the config: rules: [{{ match: '<some of its words>', class: rate-limit }}]\nClasses: {classes}",
+            "To overrule it, add to the config: rules: [{{ match: '<some of its words>', class: rate-limit }}]\n\
+             Classes: {classes}",
             "如需改判，请在配置中加入：rules: [{{ match: '<错误中的字句>', class: rate-limit }}]\n可用类别：{classes}"
         ));
         lines.join("\n")

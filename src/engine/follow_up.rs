@@ -63,6 +63,7 @@ impl Engine {
             agent.followed_up.push_back(self.clock.now);
         }
         self.totals.follow_ups += 1;
+        tracing::info!("following up a turn that a throttle ended");
         self.actions.push(Action::FollowUp { id, message: self.message(name, Voice::followed_up) });
     }
 

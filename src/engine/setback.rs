@@ -52,7 +52,7 @@ impl Engine {
         diagnosis
     }
 
-    /// Returns the failure as the host should see it, if that differs. `reasoning` is missing if we never saw the request.
+    /// Returns the failure as the host should see it, if that differs. `reasoning` is missing for an unseen request.
     ///
     /// The verdict is reached here rather than when the host asks for it, because the turn's error is this failure:
     /// it is our only chance to say why we stop.

@@ -47,8 +47,9 @@ impl Engine {
                 Backoff { first: first.max(1), longest, jitter: self.config.jitter }.wait(earlier, &mut self.rng);
             return Span::exactly(stated.max(now + guess).min(latest));
         }
-        // A stated wait that the gate knows is left to the gate, which lifts it for all once a probe is accepted.
-        let mut earliest = if setback.gate_knows && self.config.pacing { floor } else { stated };
+        // A stated wait that has closed the route is left to the gate, which lifts it for all once a probe is accepted.
+        let gate_keeps_it = self.config.pacing && self.route(&setback.route).gate.closed_until(now) >= setback.resets;
+        let mut earliest = if gate_keeps_it { floor } else { stated };
         if let Some(ladder) = counted.or((!setback.gate_knows).then_some(COUNTED_RETRIES)).filter(|_| !trusted) {
             earliest = earliest.max(now + ladder.wait(earlier, &mut self.rng));
         }

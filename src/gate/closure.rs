@@ -1,6 +1,5 @@
 //! Times when the whole route is shut: stated waits, spent usage windows, and long runs of rejections.
 
-use super::api::Rejection;
 use crate::signals::Class;
 use crate::time::{HOUR, MINUTE, Millis, SECOND, Time};
 
@@ -8,6 +7,8 @@ use crate::time::{HOUR, MINUTE, Millis, SECOND, Time};
 pub const PADDING: Millis = 2;
 /// After this many hints have proved too short, a hint is only a lower bound.
 const STRIKES: u32 = 2;
+/// A longer wait closes the route even when it is always the same: it is too costly a claim to ignore.
+const LONGEST_STOCK_ANSWER: Millis = 10 * SECOND;
 /// The first pause in a usage window with no stated reset. It doubles with each probe that fails.
 const FIRST_USAGE_PAUSE: Millis = 10 * MINUTE;
 const LONGEST_USAGE_PAUSE: Millis = HOUR;
@@ -89,6 +90,12 @@ impl Closure {
         self.trusts_hints() && self.hint.is_some_and(|hint| !hint.probed)
     }
 
+    /// Whether the provider names this short wait whatever the truth. It then says nothing about the route, and the
+    /// engine keeps it only for the request that was told.
+    pub fn is_stock_answer(&self, wait: Millis) -> bool {
+        !self.trusts_hints() && wait == self.discredited && wait <= LONGEST_STOCK_ANSWER
+    }
+
     fn trusts_hints(&self) -> bool {
         self.strikes < STRIKES
     }
@@ -130,7 +137,7 @@ impl Closure {
         self.usage_pause = 0;
     }
 
-    pub fn rejected(&mut self, now: Time, Stamp { at: sent, rejections }: Stamp, rejection: &Rejection) {
+    pub fn rejected(&mut self, now: Time, Stamp { at: sent, rejections }: Stamp, class: Class, stated_wait: Millis) {
         if sent - self.until().max(self.rejected_at) > RUN_EXPIRES {
             (self.run, self.hint, self.strikes) = (None, None, 0);
         }
@@ -138,10 +145,9 @@ impl Closure {
         if let Some(hint) = self.hint.take_if(|_| sent >= self.stated_until) {
             (self.strikes, self.discredited) = (self.strikes.saturating_add(1), hint.wait);
         }
-        let stated_wait = rejection.stated_wait.filter(|&wait| wait > 0);
-        if let Some(wait) = stated_wait {
-            self.stated_until = self.stated_until.max(now + wait + PADDING);
-            self.hint = Some(Hint { wait, probed: false });
+        if stated_wait > 0 {
+            self.stated_until = self.stated_until.max(now + stated_wait + PADDING);
+            self.hint = Some(Hint { wait: stated_wait, probed: false });
         }
         (self.rejections, self.rejected_at) = (self.rejections + 1, now);
         let run = self.run.get_or_insert(Run { since: sent, length: 0 });
@@ -150,7 +156,7 @@ impl Closure {
 
         if self.owes_probe() {
             (self.guessed_until, self.usage_pause) = (now, 0);
-        } else if rejection.class == Class::UsageWindow {
+        } else if class == Class::UsageWindow {
             if is_news || self.usage_pause == 0 {
                 self.usage_pause = (2 * self.usage_pause).clamp(FIRST_USAGE_PAUSE, LONGEST_USAGE_PAUSE);
             }

@@ -145,7 +145,8 @@ impl Gate {
             self.closure.end_run();
             return self.reconsider();
         }
-        self.closure.rejected(now, sent, rejection);
+        let stated_wait = if self.closure.is_stock_answer(stated_wait) { 0 } else { stated_wait };
+        self.closure.rejected(now, sent, rejection.class, stated_wait);
         let reported = self.reported.rejected(flight.response(now), &rejection.allowances);
         let closed_for = surely_closed_for(stated_wait);
         self.ledger

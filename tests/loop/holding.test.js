@@ -1,7 +1,17 @@
 import assert from 'node:assert/strict'
 import { describe, test } from 'node:test'
 import {
-  ANSWER_MS, endings, HOUR, MINUTE, ourRetries, ROUTE, SECOND, throttle, times, toldToWait, World,
+  ANSWER_MS,
+  endings,
+  HOUR,
+  MINUTE,
+  ourRetries,
+  ROUTE,
+  SECOND,
+  throttle,
+  times,
+  toldToWait,
+  World,
 } from '../support/virtual.js'
 
 /** One agent is told to wait, then a second one starts. Returns when the second one's request was sent. */
@@ -15,7 +25,7 @@ async function sendBehind(t, stated, { config, ...second } = {}) {
 
 describe('a closed route', () => {
   test('holds other agents until it opens', async t => {
-    assert.ok(await sendBehind(t, 30 * SECOND) >= 30 * SECOND)
+    assert.ok((await sendBehind(t, 30 * SECOND)) >= 30 * SECOND)
   })
 
   for (const [name, stated, options] of [
@@ -33,17 +43,38 @@ describe('a closed route', () => {
   }
 })
 
+test('a short wait that is always the same, and often too short, binds only the request that was told', async t => {
+  const world = await World.start(t, { script: times(4, toldToWait(SECOND)) })
+  await world.task('told')
+  while (world.requests.length < 4) await world.run(10)
+  await world.task('other')
+  await world.run()
+  const sent = id => world.requests.filter(({ sessionId }) => sessionId === id).map(({ at }) => at)
+  assert.ok(
+    sent('told')
+      .slice(1)
+      .every((at, i) => at >= sent('told')[i] + SECOND),
+    `${sent('told')}`,
+  )
+  assert.ok(sent('other')[0] < sent('told')[3] + SECOND, `${world.times}`)
+})
+
 test('configured concurrency is obeyed from the first request', async t => {
   const world = await World.start(t, { config: { limits: { acme: { concurrency: 2 } } } })
   const agents = await Promise.all(['a', 'b', 'c', 'd'].map(id => world.task(id)))
   await world.run()
   assert.deepEqual(agents.flatMap(endings), Array(4).fill('completed'))
-  assert.ok(world.times.slice(2).every((at, i) => at >= world.times[i] + ANSWER_MS), `${world.times}`)
+  assert.ok(
+    world.times.slice(2).every((at, i) => at >= world.times[i] + ANSWER_MS),
+    `${world.times}`,
+  )
 })
 
 test('a request that another plugin rewrites does not wait for its own slot', async t => {
   const world = await World.start(t, { config: { limits: { acme: { concurrency: 1 } } } })
-  world.ctx.on('llm/stream', (request, next) => (request.temperature ? next() : world.ctx.llm.stream({ ...request, temperature: 1 })))
+  world.ctx.on('llm/stream', (request, next) =>
+    request.temperature ? next() : world.ctx.llm.stream({ ...request, temperature: 1 }),
+  )
   const agent = await world.task()
   await world.run()
   assert.deepEqual([endings(agent), world.times], [['completed'], [0]])

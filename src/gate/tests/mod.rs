@@ -16,12 +16,14 @@ struct Rig {
     gate: Gate,
     now: Time,
     last_id: TicketId,
+    /// The end of the latest stated wait, which the engine keeps for the request that was told.
+    told_until: Time,
     released: Vec<TicketId>,
 }
 
 impl Rig {
     fn new(limits: Limits) -> Rig {
-        Rig { gate: Gate::new(limits), now: START, last_id: 0, released: Vec::new() }
+        Rig { gate: Gate::new(limits), now: START, last_id: 0, told_until: START, released: Vec::new() }
     }
 
     fn unlimited() -> Rig {
@@ -74,6 +76,7 @@ impl Rig {
     }
 
     fn reject(&mut self, id: TicketId, class: Class, stated_wait: Option<Millis>) {
+        self.told_until = self.now + stated_wait.unwrap_or(0);
         self.gate.rejected(self.now, id, &Rejection { class, stated_wait, allowances: Vec::new() });
     }
 
@@ -81,7 +84,7 @@ impl Rig {
     fn gaps(&mut self, span: Millis, refuse: impl Fn(&mut Rig, TicketId)) -> Vec<Millis> {
         let (ticket, mut gaps) = (self.ticket(1), Vec::new());
         while self.now - ticket.since < span && gaps.len() < 1000 {
-            let (id, held) = self.send(Ticket { misses: gaps.len() as u32, ..ticket });
+            let (id, held) = self.send(Ticket { misses: gaps.len() as u32, not_before: self.told_until, ..ticket });
             refuse(self, id);
             gaps.push(held);
         }
