@@ -2,7 +2,10 @@
 import { openCore, transcript } from '../tests/support/core-driver.js'
 
 const LONG_ERROR = `429 ${JSON.stringify({
-  error: { type: 'tokens', message: `Rate limit reached on tokens per min. Try again in 2.5s. ${'See the usage page. '.repeat(98)}` },
+  error: {
+    type: 'tokens',
+    message: `Rate limit reached on tokens per min. Try again in 2.5s. ${'See the usage page. '.repeat(98)}`,
+  },
 })}`
 
 /** Returns the core, and the list to which it adds each call's time in microseconds. */
@@ -34,7 +37,9 @@ function diagnosis(name) {
   return `${(times[1] / 1000).toFixed(1)} ms, ${percentile(times, 0.5)} µs`
 }
 
-console.log('| Backend | 200 agents throttled: median, 99th percentile | Explaining a 2 KB error: first, median |\n|---|---|---|')
+console.log(
+  '| Backend | 200 agents throttled: median, 99th percentile | Explaining a 2 KB error: first, median |\n|---|---|---|',
+)
 for (const name of ['native', 'wasm']) {
   const explained = diagnosis(name)
   console.log(`| ${name} | ${throttled(name)} | ${explained} |`)

@@ -13,7 +13,7 @@ async function work(plugin) {
   const { bootLoop, fromHost } = await import('../tests/support/virtual-host.js')
   const { LlmAdapter, createUserMessage } = await fromHost('dsh-llm')
   class Model extends LlmAdapter {
-    async * stream() {
+    async *stream() {
       await new Promise(setImmediate)
       yield { type: 'block-start', index: 0, blockType: 'text' }
       for (let i = 0; i < CHUNKS; i++) yield { type: 'text-delta', index: 0, text: 'word ' }
@@ -27,13 +27,15 @@ async function work(plugin) {
   if (plugin) await ctx.plugin(plugin)
 
   const before = process.cpuUsage()
-  await Promise.all(Array.from({ length: AGENTS }, async (_, i) => {
-    const { agent } = await ctx.agents.create({ sessionId: `a${i}`, agentOptions: { provider: 'acme', model: 'm' } })
-    for (let step = 0; step < STEPS; step++) {
-      agent.followup(createUserMessage({ content: [{ type: 'text', text: 'go' }], source: { kind: 'user' } }))
-      await agent.whenIdle()
-    }
-  }))
+  await Promise.all(
+    Array.from({ length: AGENTS }, async (_, i) => {
+      const { agent } = await ctx.agents.create({ sessionId: `a${i}`, agentOptions: { provider: 'acme', model: 'm' } })
+      for (let step = 0; step < STEPS; step++) {
+        agent.followup(createUserMessage({ content: [{ type: 'text', text: 'go' }], source: { kind: 'user' } }))
+        await agent.whenIdle()
+      }
+    }),
+  )
   const { user, system } = process.cpuUsage(before)
   await ctx.fiber.dispose()
   return (user + system) / 1000

@@ -80,8 +80,11 @@ export class Attempt {
     const { request, purpose, agent, ref } = this.#job
     const route = { provider: request.provider, model: request.model }
     const chars = core.measuring ? core.guard('measuring a request', () => sizeOf(request)) : undefined
-    const asked = core.ask({ type: 'request', id: this.#id, agent: ref ?? null, route, purpose, chars: chars ?? null }, request.signal)
-    const orders = asked.first ?? await asked.final
+    const asked = core.ask(
+      { type: 'request', id: this.#id, agent: ref ?? null, route, purpose, chars: chars ?? null },
+      request.signal,
+    )
+    const orders = asked.first ?? (await asked.final)
     if (orders?.type !== 'send' && (orders || this.#over || request.signal?.aborted)) return { value: STOPPED }
 
     if (agent && purpose !== 'title') {

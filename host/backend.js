@@ -64,7 +64,7 @@ export function checksum(path) {
   const chunk = Buffer.allocUnsafe(CHECKSUM_CHUNK_BYTES)
   const descriptor = openSync(path, 'r')
   try {
-    for (let length; (length = readSync(descriptor, chunk)) > 0; ) hash.update(chunk.subarray(0, length))
+    for (let length; (length = readSync(descriptor, chunk)) > 0;) hash.update(chunk.subarray(0, length))
   } finally {
     closeSync(descriptor)
   }

@@ -14,12 +14,21 @@ const CLOCK_CHECK_MS = 2000
  * JSON that the core can read: no lone surrogates, and no silent `null` for a value that JSON lacks.
  * @param {unknown} value
  */
-function toJson(value) {
+function toSafeJson(value) {
   return JSON.stringify(value ?? null, (_key, part) => {
     if (typeof part === 'string') return part.toWellFormed()
     if (part instanceof RegExp) return part.source
     return typeof part === 'number' && !Number.isFinite(part) ? String(part) : part
   })
+}
+
+/**
+ * Our own calls hold nothing that JSON lacks, so they pay for the replacer only when a surrogate was escaped.
+ * @param {Call} call
+ */
+function toJson(call) {
+  const json = JSON.stringify(call)
+  return json.includes('\\ud') ? toSafeJson(call) : json
 }
 
 export class Core {
@@ -55,7 +64,7 @@ export class Core {
    */
   constructor(log, mainRow, ompRow) {
     this.#log = log
-    this.#rows = { mainRow: toJson(mainRow), ompRow: toJson(ompRow) }
+    this.#rows = { mainRow: toSafeJson(mainRow), ompRow: toSafeJson(ompRow) }
     log('debug', `using the ${this.#backend.name} core: ${this.#backend.reason}`)
     this.setup = this.#start()
   }

@@ -27,7 +27,11 @@ export type Stream = AsyncIterable<Chunk>
 
 export interface Llm {
   stream(request: Request): Stream
-  resolveModelInfo(provider: string, model: string, signal?: AbortSignal): Promise<{ reasoning?: { efforts: { id: string }[] } }>
+  resolveModelInfo(
+    provider: string,
+    model: string,
+    signal?: AbortSignal,
+  ): Promise<{ reasoning?: { efforts: { id: string }[] } }>
 }
 
 export interface Session {
@@ -100,10 +104,17 @@ export interface Services {
   goals: { get(agent: Agent): Goal | undefined; resume(agent: Agent, goal: { id: string; revision: number }): unknown }
   /** The 0.1 line's web API. */
   apiProxy: {
-    sessions: { models(call: { rpcId: string; payload: { sessionId: string } }): Promise<{ result: { value?: { current: Route } } }> }
+    sessions: {
+      models(call: {
+        rpcId: string
+        payload: { sessionId: string }
+      }): Promise<{ result: { value?: { current: Route } } }>
+    }
   }
   /** The host checks each call's origin and login, which it does not do for a raw route. */
-  connection: { rpc: { handle(channel: string, handler: RpcHandler, options: { authority: 'trusted-host' }): () => unknown } }
+  connection: {
+    rpc: { handle(channel: string, handler: RpcHandler, options: { authority: 'trusted-host' }): () => unknown }
+  }
   webServer: unknown
 }
 

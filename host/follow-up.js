@@ -86,9 +86,14 @@ export function followUp(ctx, core, agents) {
   }
 
   // Prepended, to see the goal before its driver disarms it.
-  ctx.on('agent/error', ({ agent, error }) => core.guard(SEAM, () => {
-    noteEnding(agent, error?.failure ? forCore(error.failure, core.setup.maxText).message : null)
-  }), { prepend: true })
+  ctx.on(
+    'agent/error',
+    ({ agent, error }) =>
+      core.guard(SEAM, () => {
+        noteEnding(agent, error?.failure ? forCore(error.failure, core.setup.maxText).message : null)
+      }),
+    { prepend: true },
+  )
   ctx.on('agent/status', ({ agent, status }) => status === 'idle' && core.guard(SEAM, () => onIdle(agent)))
   ctx.on('agent/disposed', ({ agent }) => core.tell({ type: 'gone', agent: agent.id }))
 }

@@ -7,7 +7,10 @@ import { isFromUser, sampleOf } from './messages.js'
  * @param {import('./agents.js').Agents} agents
  */
 export function noticeHumans(ctx, core, agents) {
-  ctx.on('agent/inbox/inserted', ({ agent, message }) => core.guard('listening to the user', () => {
-    if (isFromUser(message) && agents.isRoot(agent)) core.tell({ type: 'human', agent: agent.id, text: sampleOf(message) })
-  }))
+  ctx.on('agent/inbox/inserted', ({ agent, message }) =>
+    core.guard('listening to the user', () => {
+      if (isFromUser(message) && agents.isRoot(agent))
+        core.tell({ type: 'human', agent: agent.id, text: sampleOf(message) })
+    }),
+  )
 }

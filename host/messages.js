@@ -33,7 +33,8 @@ export function lastUserText(messages) {
  * @returns {Message}
  */
 export function followUpMessage(session, { text, asUser, summary }) {
-  const sender = session.header.version >= NAMED_KIND_VERSION ? { kind: `plugin:${PLUGIN}` } : { kind: 'plugin', plugin: PLUGIN }
+  const sender =
+    session.header.version >= NAMED_KIND_VERSION ? { kind: `plugin:${PLUGIN}` } : { kind: 'plugin', plugin: PLUGIN }
   return {
     id: OWN_ID + randomUUID(),
     role: 'user',

@@ -20,9 +20,10 @@ export function noticeModelPicks(ctx, core, agents) {
   const picked = (agent, { provider, model }) => core.tell({ type: 'model-picked', agent, route: { provider, model } })
 
   /** DSH 0.2 logs each pick. Ending the turn appends to the session, which must wait until this event is delivered. */
-  const listenToLog = () => ctx.on('session/event', (session, { type, data }) => {
-    if (type === 'model/selection') queueMicrotask(() => core.guard(SEAM, () => picked(session.id, data)))
-  })
+  const listenToLog = () =>
+    ctx.on('session/event', (session, { type, data }) => {
+      if (type === 'model/selection') queueMicrotask(() => core.guard(SEAM, () => picked(session.id, data)))
+    })
 
   /**
    * DSH 0.1 logs none, but its web API knows each selection. Only a change counts: a failover plugin may have sent the
@@ -36,7 +37,8 @@ export function noticeModelPicks(ctx, core, agents) {
     async function compare(announced) {
       for (const { id } of agents.roots()) {
         const waits = core.statusOf(id)?.shown?.agent === id
-        const route = waits && (await api.sessions.models({ rpcId: 'rideout', payload: { sessionId: id } })).result.value?.current
+        const route =
+          waits && (await api.sessions.models({ rpcId: 'rideout', payload: { sessionId: id } })).result.value?.current
         const before = selections.get(id)
         selections.delete(id)
         if (!route) continue

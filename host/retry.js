@@ -19,16 +19,19 @@ export function retryInPlace(ctx, core, agents) {
   async function decide({ agent, turn, step, provider, failure, retryPolicy, signal }, othersAsked) {
     if (signal.aborted || !agents.isLive(agent)) return 'pass'
     const id = core.newId()
-    const { first, final } = core.ask({
-      type: 'recover',
-      id,
-      agent: agents.ref(agent),
-      route: { provider, model: agent.session.requestHeader()?.config.model ?? '' },
-      step: { turn, step },
-      failure: forCore(failure, core.setup.maxText),
-      othersAsked,
-      hostInsists: retryPolicy?.mode === 'always',
-    }, signal)
+    const { first, final } = core.ask(
+      {
+        type: 'recover',
+        id,
+        agent: agents.ref(agent),
+        route: { provider, model: agent.session.requestHeader()?.config.model ?? '' },
+        step: { turn, step },
+        failure: forCore(failure, core.setup.maxText),
+        othersAsked,
+        hostInsists: retryPolicy?.mode === 'always',
+      },
+      signal,
+    )
     if (first?.type === 'give-up' || first?.type === 'ask-others') return first.type
     if (first?.type !== 'waiting' || !first.record) return 'pass'
 
@@ -50,20 +53,25 @@ export function retryInPlace(ctx, core, agents) {
    * @param {RequestError} error
    * @param {boolean} othersAsked
    */
-  const decideSafely = (error, othersAsked) => decide(error, othersAsked).catch(fault => {
-    core.fault(SEAM, fault)
-    return 'pass'
-  })
+  const decideSafely = (error, othersAsked) =>
+    decide(error, othersAsked).catch(fault => {
+      core.fault(SEAM, fault)
+      return 'pass'
+    })
 
-  ctx.on(SEAM, async (error, next) => {
-    let decision = await decideSafely(error, false)
-    if (decision === 'pass') return next()
-    if (decision === 'ask-others') {
-      const theirs = await next()
-      if (theirs) return theirs
-      // Unloaded while they were thinking: the next activation can only take over from a retry.
-      decision = core.closed ? 'retry' : await decideSafely(error, true)
-    }
-    return /** @type {Decision} */ (decision === 'retry' ? { kind: 'retry' } : undefined)
-  }, { prepend: core.setup.beforeOtherListeners })
+  ctx.on(
+    SEAM,
+    async (error, next) => {
+      let decision = await decideSafely(error, false)
+      if (decision === 'pass') return next()
+      if (decision === 'ask-others') {
+        const theirs = await next()
+        if (theirs) return theirs
+        // Unloaded while they were thinking: the next activation can only take over from a retry.
+        decision = core.closed ? 'retry' : await decideSafely(error, true)
+      }
+      return /** @type {Decision} */ (decision === 'retry' ? { kind: 'retry' } : undefined)
+    },
+    { prepend: core.setup.beforeOtherListeners },
+  )
 }

@@ -40,7 +40,7 @@ export function watchRequests(ctx, core, agents) {
   function take(request, next) {
     if (copies.has(request) || tools.wiretap.isWatching(request)) return undefined
     const agent = agents.get(request.sessionId)
-    const purpose = request.purpose === undefined ? (agent ? 'step' : 'other') : PURPOSES[request.purpose] ?? 'other'
+    const purpose = request.purpose === undefined ? (agent ? 'step' : 'other') : (PURPOSES[request.purpose] ?? 'other')
     const job = { request, purpose, agent, ref: agent && agents.ref(agent) }
     return purpose === 'compaction' && job.ref ? compact(tools, job, job.ref, next) : new Attempt(tools, job, next)
   }
@@ -67,16 +67,21 @@ async function* compact(tools, job, agent, next) {
     if (last?.type !== 'finish' || last.reason.kind !== 'error') return yield* chunks
 
     const { failure } = last.reason
-    const asked = core.guard('compaction', () => core.ask({
-      type: 'recover',
-      id: core.newId(),
-      agent,
-      route: { provider: request.provider, model: request.model },
-      step: null,
-      failure: forCore(failure, core.setup.maxText),
-      othersAsked: true,
-      hostInsists: false,
-    }, request.signal))
+    const asked = core.guard('compaction', () =>
+      core.ask(
+        {
+          type: 'recover',
+          id: core.newId(),
+          agent,
+          route: { provider: request.provider, model: request.model },
+          step: null,
+          failure: forCore(failure, core.setup.maxText),
+          othersAsked: true,
+          hostInsists: false,
+        },
+        request.signal,
+      ),
+    )
     if (asked?.first?.type !== 'waiting') return yield* chunks
     const answer = await asked.final
     if (answer?.type === 'retry') continue

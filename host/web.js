@@ -43,19 +43,22 @@ export function serveStrip(ctx, core, agents) {
      * @param {Agent} parent
      * @param {Message} news
      */
-    const lull = (parent, news) => core.guard(SEAM, () => {
-      cancel(parent.id)
-      parent.inbox.remove(news.id)
-      parent.inject({ ...news, id: randomUUID() })
-    })
-    const unlisten = ctx.on('agent/inbox/inserted', ({ agent, message }) => core.guard(SEAM, () => {
-      if (agent.id !== conversation && !agents.ref(agent).ancestors.includes(conversation)) return
-      if (isFromUser(message)) return unlisten()
-      const { kind, senderSessionId } = message.source
-      if (kind === 'subagent-settled' && stopped.delete(senderSessionId)) queueMicrotask(() => lull(agent, message))
-    }))
+    const lull = (parent, news) =>
+      core.guard(SEAM, () => {
+        cancel(parent.id)
+        parent.inbox.remove(news.id)
+        parent.inject({ ...news, id: randomUUID() })
+      })
+    const unlisten = ctx.on('agent/inbox/inserted', ({ agent, message }) =>
+      core.guard(SEAM, () => {
+        if (agent.id !== conversation && !agents.ref(agent).ancestors.includes(conversation)) return
+        if (isFromUser(message)) return unlisten()
+        const { kind, senderSessionId } = message.source
+        if (kind === 'subagent-settled' && stopped.delete(senderSessionId)) queueMicrotask(() => lull(agent, message))
+      }),
+    )
     setTimeout(unlisten, SETTLING_MS).unref()
-    new Set([conversation, ...core.statusOf(conversation)?.agents ?? []]).forEach(cancel)
+    new Set([conversation, ...(core.statusOf(conversation)?.agents ?? [])]).forEach(cancel)
   }
 
   /** @type {Map<string, (agent: string) => void>} What each endpoint does, before it answers with the status. */
@@ -77,9 +80,11 @@ export function serveStrip(ctx, core, agents) {
     return value ? { ok: true, value } : FAULT
   }
 
-  ctx.inject(['connection', 'webServer'], inner => core.guard(SEAM, () => {
-    // DSH 0.2 lets only the root context open a channel, which would then outlive us but for the effect.
-    const { rpc } = inner.root.connection
-    inner.effect(() => rpc.handle(CHANNEL, answer, { authority: 'trusted-host' }))
-  }))
+  ctx.inject(['connection', 'webServer'], inner =>
+    core.guard(SEAM, () => {
+      // DSH 0.2 lets only the root context open a channel, which would then outlive us but for the effect.
+      const { rpc } = inner.root.connection
+      inner.effect(() => rpc.handle(CHANNEL, answer, { authority: 'trusted-host' }))
+    }),
+  )
 }

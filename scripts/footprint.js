@@ -47,7 +47,9 @@ async function footprint(home, backend) {
 
 setUp()
 const provider = await startProvider()
-console.log('| Host | Backend | Activation | Main thread busy | Resident memory | New threads |\n|---|---|---|---|---|---|')
+console.log(
+  '| Host | Backend | Activation | Main thread busy | Resident memory | New threads |\n|---|---|---|---|---|---|',
+)
 try {
   for (const host of HOSTS.filter(({ skip }) => !skip)) {
     for (const backend of ['native', 'wasm']) {

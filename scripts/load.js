@@ -14,7 +14,11 @@ import { setUp } from './lib/set-up.js'
 /** @typedef {{ finished: number, tookMs: number, rejected: number }} Outcome `finished` is a share of the tasks. */
 
 /** For each run, the numbers of host processes to deal its agents out to. */
-const RUNS = new Map([['crowd', [1]], ['shared-key', [1, 4]], ['team', [1]]])
+const RUNS = new Map([
+  ['crowd', [1]],
+  ['shared-key', [1, 4]],
+  ['team', [1]],
+])
 const SIMULATED_SEEDS = 5
 
 /**
@@ -28,10 +32,12 @@ async function measure({ agents, steps, latencyMs, limiter }, processes) {
   try {
     const route = { provider: OPENAI, model: 'm1' }
     await provider.play(route.model, { steps, latencyMs, limiter })
-    const drivers = await Promise.all(homes.map(async home => {
-      await home.addPlugin()
-      return Driver.start(home, { events: false, retryPolicy: null })
-    }))
+    const drivers = await Promise.all(
+      homes.map(async home => {
+        await home.addPlugin()
+        return Driver.start(home, { events: false, retryPolicy: null })
+      }),
+    )
     const tasks = Array.from({ length: agents }, (_, n) => ({ id: `agent-${n}`, host: drivers[n % processes] }))
     await Promise.all(tasks.map(({ id, host }) => host.call('create', id, route)))
     await Promise.all(tasks.map(({ id, host }) => host.task(id)))
@@ -77,7 +83,7 @@ const figures = ({ finished, tookMs, rejected }) => ({
   'finished, %': Math.floor(100 * finished),
   'took, s': Number((tookMs / 1000).toFixed(1)),
   'time lost, %': Number((100 * (tookMs / predicted.idealMs - 1)).toFixed(1)),
-  '429s per 100 steps': Number((100 * rejected / (scenario.agents * scenario.steps)).toFixed(1)),
+  '429s per 100 steps': Number(((100 * rejected) / (scenario.agents * scenario.steps)).toFixed(1)),
 })
 
 console.log(`${scenario.agents} agents of ${scenario.steps} steps against ${JSON.stringify(scenario.limiter)}`)

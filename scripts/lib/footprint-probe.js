@@ -41,7 +41,12 @@ async function measure(ctx) {
   const ms = performance.now() - start
   const { user, system } = process.threadCpuUsage(cpuAtStart)
   const after = await settledUsage()
-  return { ms, cpuMs: (user + system) / 1000, bytes: after.bytes - before.bytes, threads: after.threads - before.threads }
+  return {
+    ms,
+    cpuMs: (user + system) / 1000,
+    bytes: after.bytes - before.bytes,
+    threads: after.threads - before.threads,
+  }
 }
 
 /** @param {Context} ctx */

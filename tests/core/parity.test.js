@@ -9,7 +9,14 @@ const ERRORS = [
   '529 {"type":"error","error":{"type":"overloaded_error","message":"Overloaded"}}',
 ]
 
-for (const [seed, config] of [[1, {}], [2, {}], [3, {}], [4, {}], [5, { limits: { acme: { tpm: 30_000 } } }], [8, { initialDelayMs: 900 }]]) {
+for (const [seed, config] of [
+  [1, {}],
+  [2, {}],
+  [3, {}],
+  [4, {}],
+  [5, { limits: { acme: { tpm: 30_000 } } }],
+  [8, { initialDelayMs: 900 }],
+]) {
   test(`both backends finish the work and decide alike, with seed ${seed}`, () => {
     const scenario = { seed, config, message: ERRORS[seed % ERRORS.length] }
     const native = transcript(openCore('native'), scenario)

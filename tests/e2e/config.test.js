@@ -16,69 +16,88 @@ async function stageWith(t, host, text) {
 
 const row = (id, ...lines) => [`- id: ${id}`, '  config:', ...lines.map(line => `    ${line}`), ''].join('\n')
 
-onEachHost("A predecessor's override block", host => {
-  check('of dsh-omp-retry sets the cap, the floor and the thinking budget, and nothing follows up', async t => {
-    const stage = await stageWith(t, host, row(OMP_ROW,
-      'maxRetries: 2',
-      'floorMs: 400',
-      'maxDelayMs: 300000',
-      'thinkingBlock:',
-      '  maxRetries: 1',
-      '  initialDelayMs: 10',
-      '  maxDelayMs: 8000',
-      '  jitterRatio: 0.25'))
+onEachHost(
+  "A predecessor's override block",
+  host => {
+    check('of dsh-omp-retry sets the cap, the floor and the thinking budget, and nothing follows up', async t => {
+      const stage = await stageWith(
+        t,
+        host,
+        row(
+          OMP_ROW,
+          'maxRetries: 2',
+          'floorMs: 400',
+          'maxDelayMs: 300000',
+          'thinkingBlock:',
+          '  maxRetries: 1',
+          '  initialDelayMs: 10',
+          '  maxDelayMs: 8000',
+          '  jitterRatio: 0.25',
+        ),
+      )
 
-    const throttled = await stage.agent({ script: [briefThrottle({ forever: true })] })
-    assert.deepEqual(await throttled.task(), ['error'])
-    const [first, second, third, ...more] = (await throttled.requests()).map(({ at }) => at)
-    assert.ok(second - first >= 400 && third - second >= 400, `requests at ${[first, second, third]}`)
-    assert.deepEqual(more, [])
+      const throttled = await stage.agent({ script: [briefThrottle({ forever: true })] })
+      assert.deepEqual(await throttled.task(), ['error'])
+      const [first, second, third, ...more] = (await throttled.requests()).map(({ at }) => at)
+      assert.ok(second - first >= 400 && third - second >= 400, `requests at ${[first, second, third]}`)
+      assert.deepEqual(more, [])
 
-    const rejected = await stage.agent({ script: [badSignature({ forever: true })] }, ANTHROPIC)
-    assert.deepEqual(await rejected.task(), ['error'])
-    assert.deepEqual(await rejected.statuses(), [400, 400])
-  })
+      const rejected = await stage.agent({ script: [badSignature({ forever: true })] }, ANTHROPIC)
+      assert.deepEqual(await rejected.task(), ['error'])
+      assert.deepEqual(await rejected.statuses(), [400, 400])
+    })
 
-  check('of dsh-model-auto-retry sets the order, the backoff and the follow-ups', async t => {
-    const stage = await stageWith(t, host, row(ROW,
-      'mode: hybrid',
-      'order: last',
-      'rateLimitCodes: [RATE_LIMIT]',
-      'rateLimitStatuses: [429]',
-      "messagePattern: '^\\s*429\\b'",
-      'excludeCodes: [QUOTA, AUTH]',
-      'maxInLoopRetries: 2',
-      'initialDelayMs: 100',
-      'maxDelayMs: 300000',
-      'jitterRatio: 0',
-      'respectRetryAfter: true',
-      'continueText: 请继续',
-      'maxContinues: 1',
-      'resetWindowMs: 1800000',
-      'includeSubagents: true'))
+    check('of dsh-model-auto-retry sets the order, the backoff and the follow-ups', async t => {
+      const stage = await stageWith(
+        t,
+        host,
+        row(
+          ROW,
+          'mode: hybrid',
+          'order: last',
+          'rateLimitCodes: [RATE_LIMIT]',
+          'rateLimitStatuses: [429]',
+          "messagePattern: '^\\s*429\\b'",
+          'excludeCodes: [QUOTA, AUTH]',
+          'maxInLoopRetries: 2',
+          'initialDelayMs: 100',
+          'maxDelayMs: 300000',
+          'jitterRatio: 0',
+          'respectRetryAfter: true',
+          'continueText: 请继续',
+          'maxContinues: 1',
+          'resetWindowMs: 1800000',
+          'includeSubagents: true',
+        ),
+      )
 
-    const agent = await stage.agent({ script: [{ status: 429, forever: true }] })
-    assert.deepEqual(await agent.task(), ['error', 'error'])
-    const firstTurn = agent.events('llm/retry').filter(({ turn }) => turn === 1)
-    assert.deepEqual(firstTurn.map(isOurs), [false, true, true])
-    assert.deepEqual(firstTurn.filter(isOurs).map(({ delayMs }) => delayMs), [100, 200])
-    assert.deepEqual(followUps(agent.log).map(textOf), ['请继续'])
-  })
+      const agent = await stage.agent({ script: [{ status: 429, forever: true }] })
+      assert.deepEqual(await agent.task(), ['error', 'error'])
+      const firstTurn = agent.events('llm/retry').filter(({ turn }) => turn === 1)
+      assert.deepEqual(firstTurn.map(isOurs), [false, true, true])
+      assert.deepEqual(
+        firstTurn.filter(isOurs).map(({ delayMs }) => delayMs),
+        [100, 200],
+      )
+      assert.deepEqual(followUps(agent.log).map(textOf), ['请继续'])
+    })
 
-  check('of dsh-omp-retry takes effect when it is saved in a running host', async t => {
-    const stage = await stageWith(t, host, '[]')
-    await stage.edit(row(OMP_ROW, 'maxRetries: 1'), 'active')
-    const agent = await stage.agent({ script: [briefThrottle({ forever: true })] })
-    assert.deepEqual(await agent.task(), ['error'])
-    assert.deepEqual(await agent.statuses(), [429, 429])
-  })
+    check('of dsh-omp-retry takes effect when it is saved in a running host', async t => {
+      const stage = await stageWith(t, host, '[]')
+      await stage.edit(row(OMP_ROW, 'maxRetries: 1'), 'active')
+      const agent = await stage.agent({ script: [briefThrottle({ forever: true })] })
+      assert.deepEqual(await agent.task(), ['error'])
+      assert.deepEqual(await agent.statuses(), [429, 429])
+    })
 
-  check('that disables the second row leaves the plugin working', async t => {
-    const stage = await stageWith(t, host, `- id: ${OMP_ROW}\n  disabled: true\n`)
-    const agent = await stage.agent({ script: [briefThrottle({ times: 3 })] })
-    assert.deepEqual(await agent.task(), ['completed'])
-  })
-}, { concurrency: 2 })
+    check('that disables the second row leaves the plugin working', async t => {
+      const stage = await stageWith(t, host, `- id: ${OMP_ROW}\n  disabled: true\n`)
+      const agent = await stage.agent({ script: [briefThrottle({ times: 3 })] })
+      assert.deepEqual(await agent.task(), ['completed'])
+    })
+  },
+  { concurrency: 2 },
+)
 
 /** Files as people save them, and how many requests a task then makes against four 429s. It needs five. */
 const SAVED = {
@@ -129,27 +148,31 @@ onSharedStage('The keys that are new', { config: TAUGHT }, stage => {
   })
 })
 
-onEachHost('A config file', host => {
-  async function runWith(t, text) {
-    const home = await freshHome(t, host)
-    await home.provider.play('m1', { script: [briefThrottle({ times: 4 })] })
-    home.savePatch(text)
-    return { ...await home.run('Do the task.'), requests: await home.provider.requests() }
-  }
+onEachHost(
+  'A config file',
+  host => {
+    async function runWith(t, text) {
+      const home = await freshHome(t, host)
+      await home.provider.play('m1', { script: [briefThrottle({ times: 4 })] })
+      home.savePatch(text)
+      return { ...(await home.run('Do the task.')), requests: await home.provider.requests() }
+    }
 
-  for (const [form, [text, expected]] of Object.entries(SAVED)) {
-    check(`${form} works`, async t => {
-      const { requests, stderr } = await runWith(t, text)
-      assert.equal(requests.length, expected, stderr)
-      assert.doesNotMatch(stderr, /config/i)
-    })
-  }
+    for (const [form, [text, expected]] of Object.entries(SAVED)) {
+      check(`${form} works`, async t => {
+        const { requests, stderr } = await runWith(t, text)
+        assert.equal(requests.length, expected, stderr)
+        assert.doesNotMatch(stderr, /config/i)
+      })
+    }
 
-  // DSH 0.1 refuses to boot; DSH 0.2 warns, and runs without the row.
-  for (const [mistake, [text, named]] of Object.entries(MISTAKES)) {
-    check(`with ${mistake} fails activation and names the cause`, async t => {
-      const { stderr } = await runWith(t, text)
-      for (const part of named) assert.match(stderr.slice(0, 10_000), part)
-    })
-  }
-}, { concurrency: 2 })
+    // DSH 0.1 refuses to boot; DSH 0.2 warns, and runs without the row.
+    for (const [mistake, [text, named]] of Object.entries(MISTAKES)) {
+      check(`with ${mistake} fails activation and names the cause`, async t => {
+        const { stderr } = await runWith(t, text)
+        for (const part of named) assert.match(stderr.slice(0, 10_000), part)
+      })
+    }
+  },
+  { concurrency: 2 },
+)

@@ -47,7 +47,10 @@ onSharedStage('Failures', {}, (stage, host) => {
       const message = 'Quota exceeded for requests per minute. You exceeded your current quota, retry shortly.'
       const agent = await stage().agent({ script: [briefThrottle({ message, times: 2 })] }, route)
       assert.deepEqual(await agent.task(), ['completed'])
-      assert.deepEqual(agent.events('llm/retry').map(({ failure }) => failure.code), ['RATE_LIMIT', 'RATE_LIMIT'])
+      assert.deepEqual(
+        agent.events('llm/retry').map(({ failure }) => failure.code),
+        ['RATE_LIMIT', 'RATE_LIMIT'],
+      )
     })
 
     check(`an empty balance that the host calls a rate limit is not retried, on ${route}`, async () => {

@@ -15,8 +15,11 @@ const coreEvent = type => `core.call "type":"${type}"`
 
 /** Each seam, the scenario that reaches it, and how the first turn must end. */
 const SEAMS = [
-  ...['human', 'request', 'accepted', 'ended', 'failed', 'recover', 'tick', 'idle']
-    .map(type => [coreEvent(type), ONE_THROTTLE, 'completed']),
+  ...['human', 'request', 'accepted', 'ended', 'failed', 'recover', 'tick', 'idle'].map(type => [
+    coreEvent(type),
+    ONE_THROTTLE,
+    'completed',
+  ]),
   ['agents.get', ONE_THROTTLE, 'completed'],
   ['session.requestHeader', ONE_THROTTLE, 'completed'],
   ['session.append llm/retry', ONE_THROTTLE, 'completed'],
@@ -34,33 +37,40 @@ const options = {
   env: { DSH_RIDEOUT_BACKEND: '' },
 }
 
-onSharedStage('An exception', options, stage => {
-  for (const [seam, scenario, ending] of SEAMS) {
-    check(`in ${seam} costs nothing that the host alone would have saved`, async () => {
+onSharedStage(
+  'An exception',
+  options,
+  stage => {
+    for (const [seam, scenario, ending] of SEAMS) {
+      check(`in ${seam} costs nothing that the host alone would have saved`, async () => {
+        const { driver } = stage()
+        const agent = await stage().agent(scenario, ANTHROPIC)
+        await driver.call('tell', 'test/sabotage', seam)
+        const [firstTurn] = await agent.task()
+        assert.ok((await driver.call('tell', 'test/mend')) > 0, 'the seam was never reached')
+        assert.equal(firstTurn, ending)
+
+        await agent.play({ script: [briefThrottle({ times: 2 })] })
+        assert.equal((await agent.task('And again.')).at(-1), 'completed')
+      })
+    }
+
+    check('in the core makes /rideout say so', async () => {
       const { driver } = stage()
-      const agent = await stage().agent(scenario, ANTHROPIC)
-      await driver.call('tell', 'test/sabotage', seam)
-      const [firstTurn] = await agent.task()
-      assert.ok(await driver.call('tell', 'test/mend') > 0, 'the seam was never reached')
-      assert.equal(firstTurn, ending)
-
-      await agent.play({ script: [briefThrottle({ times: 2 })] })
-      assert.equal((await agent.task('And again.')).at(-1), 'completed')
+      const agent = await stage().agent()
+      await driver.call('tell', 'test/sabotage', coreEvent('command'))
+      const broken = await agent.command('/rideout')
+      await driver.call('tell', 'test/mend')
+      assert.deepEqual([broken.kind, (await agent.command('/rideout')).kind], ['error', 'success'])
     })
-  }
 
-  check('in the core makes /rideout say so', async () => {
-    const { driver } = stage()
-    const agent = await stage().agent()
-    await driver.call('tell', 'test/sabotage', coreEvent('command'))
-    const broken = await agent.command('/rideout')
-    await driver.call('tell', 'test/mend')
-    assert.deepEqual([broken.kind, (await agent.command('/rideout')).kind], ['error', 'success'])
-  })
-
-  check('is logged once for each seam', () => {
-    const faults = stage().driver.child.stderr.split('\n').filter(line => line.includes('injected at'))
-    assert.equal(faults.filter(line => line.includes('core.call')).length, 1)
-    assert.equal(new Set(faults).size, faults.length, faults.join('\n'))
-  })
-}, { concurrency: 1 })
+    check('is logged once for each seam', () => {
+      const faults = stage()
+        .driver.child.stderr.split('\n')
+        .filter(line => line.includes('injected at'))
+      assert.equal(faults.filter(line => line.includes('core.call')).length, 1)
+      assert.equal(new Set(faults).size, faults.length, faults.join('\n'))
+    })
+  },
+  { concurrency: 1 },
+)

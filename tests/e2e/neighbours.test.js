@@ -39,7 +39,8 @@ onSharedStage('A failover plugin ahead of this one', { rows: failover(true) }, s
   check('takes the step to its spare model, which is not held', () => assertFailsOver(stage(), throttle(AN_HOUR)))
 
   check('sees the corrected code of a rate limit that the host calls a spent quota', () =>
-    assertFailsOver(stage(), briefThrottle({ message: 'Quota exceeded for requests per minute.' })))
+    assertFailsOver(stage(), briefThrottle({ message: 'Quota exceeded for requests per minute.' })),
+  )
 })
 
 onSharedStage('A failover plugin behind this one', { rows: failover(false) }, stage => {
@@ -52,38 +53,43 @@ onSharedStage('A failover plugin behind this one', { rows: failover(false) }, st
   })
 })
 
-onSharedStage('A goal in progress', { config: { maxInLoopRetries: 2 } }, stage => {
-  const ROUNDS = 3
+onSharedStage(
+  'A goal in progress',
+  { config: { maxInLoopRetries: 2 } },
+  stage => {
+    const ROUNDS = 3
 
-  /** The first round succeeds and the second meets `throttles`. The model never declares the goal reached. */
-  async function pursue(throttles) {
-    const agent = await stage().agent({ script: [{}, briefThrottle({ times: throttles })] })
-    await agent.call('setGoal', { objective: 'Keep going.', maxGoalRounds: ROUNDS })
-    await stage().driver.child.until(() => agent.events('goal/change').some(({ goal }) => goal?.phase === 'blocked'))
-    assert.equal((await agent.call('goal')).roundsStarted, ROUNDS)
-    return agent
-  }
+    /** The first round succeeds and the second meets `throttles`. The model never declares the goal reached. */
+    async function pursue(throttles) {
+      const agent = await stage().agent({ script: [{}, briefThrottle({ times: throttles })] })
+      await agent.call('setGoal', { objective: 'Keep going.', maxGoalRounds: ROUNDS })
+      await stage().driver.child.until(() => agent.events('goal/change').some(({ goal }) => goal?.phase === 'blocked'))
+      assert.equal((await agent.call('goal')).roundsStarted, ROUNDS)
+      return agent
+    }
 
-  check('runs all its rounds through retries in place', async () => {
-    const agent = await pursue(2)
-    assert.deepEqual(await agent.settled(), ['completed', 'completed', 'completed'])
-  })
+    check('runs all its rounds through retries in place', async () => {
+      const agent = await pursue(2)
+      assert.deepEqual(await agent.settled(), ['completed', 'completed', 'completed'])
+    })
 
-  check('is armed again by the follow-up after a failed turn, and runs its remaining rounds', async () => {
-    const agent = await pursue(3)
-    assert.deepEqual(await agent.settled(), ['completed', 'error', 'completed', 'completed'])
-    assert.equal(followUps(agent.log).length, 1)
-  })
+    check('is armed again by the follow-up after a failed turn, and runs its remaining rounds', async () => {
+      const agent = await pursue(3)
+      assert.deepEqual(await agent.settled(), ['completed', 'error', 'completed', 'completed'])
+      assert.equal(followUps(agent.log).length, 1)
+    })
 
-  check('that the user pauses during the wait stays paused', async () => {
-    const agent = await stage().agent({ script: [briefThrottle({ times: 2 }), throttle(AN_HOUR)] })
-    await agent.call('setGoal', { objective: 'Keep going.', maxGoalRounds: ROUNDS })
-    await agent.event('turn/end')
-    await agent.waiting()
-    assert.equal((await agent.command('/goal pause')).kind, 'success')
-    await agent.command('/rideout now')
-    await agent.settled()
-    const { phase, roundsStarted } = await agent.call('goal')
-    assert.deepEqual([phase, roundsStarted], ['paused', 1])
-  })
-}, { concurrency: 1 })
+    check('that the user pauses during the wait stays paused', async () => {
+      const agent = await stage().agent({ script: [briefThrottle({ times: 2 }), throttle(AN_HOUR)] })
+      await agent.call('setGoal', { objective: 'Keep going.', maxGoalRounds: ROUNDS })
+      await agent.event('turn/end')
+      await agent.waiting()
+      assert.equal((await agent.command('/goal pause')).kind, 'success')
+      await agent.command('/rideout now')
+      await agent.settled()
+      const { phase, roundsStarted } = await agent.call('goal')
+      assert.deepEqual([phase, roundsStarted], ['paused', 1])
+    })
+  },
+  { concurrency: 1 },
+)

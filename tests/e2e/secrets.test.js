@@ -14,27 +14,35 @@ function assertClean(text) {
   }
 }
 
-onSharedStage('An echoed key and escape codes', { config: { maxInLoopRetries: 1 } }, stage => {
-  for (const route of ROUTES) {
-    check(`are in no retry row, follow-up, command output or terminal line, on ${route}`, async () => {
-      const agent = await stage().agent({ script: [briefThrottle({ message }), throttle(AN_HOUR, { message })] }, route)
-      await agent.say()
-      await agent.event('turn/end')
-      assertClean(await agent.waiting())
-      assertClean((await agent.command(`/rideout explain ${message}`)).text)
-      await agent.command('/rideout now')
-      assert.deepEqual(await agent.settled(), ['error', 'completed'])
+onSharedStage(
+  'An echoed key and escape codes',
+  { config: { maxInLoopRetries: 1 } },
+  stage => {
+    for (const route of ROUTES) {
+      check(`are in no retry row, follow-up, command output or terminal line, on ${route}`, async () => {
+        const agent = await stage().agent(
+          { script: [briefThrottle({ message }), throttle(AN_HOUR, { message })] },
+          route,
+        )
+        await agent.say()
+        await agent.event('turn/end')
+        assertClean(await agent.waiting())
+        assertClean((await agent.command(`/rideout explain ${message}`)).text)
+        await agent.command('/rideout now')
+        assert.deepEqual(await agent.settled(), ['error', 'completed'])
 
-      const [retry] = agent.events('llm/retry').filter(isOurs)
-      assert.match(retry.failure.message, /Slow down/)
-      assertClean(retry.failure.message)
-      assertClean(JSON.stringify(followUps(agent.log)))
-      const { child } = stage().driver
-      await child.until(() => child.stderr.includes(`${route}/${agent.route.model}`))
-      assertClean(child.stderr)
-    })
-  }
-}, { concurrency: 1 })
+        const [retry] = agent.events('llm/retry').filter(isOurs)
+        assert.match(retry.failure.message, /Slow down/)
+        assertClean(retry.failure.message)
+        assertClean(JSON.stringify(followUps(agent.log)))
+        const { child } = stage().driver
+        await child.until(() => child.stderr.includes(`${route}/${agent.route.model}`))
+        assertClean(child.stderr)
+      })
+    }
+  },
+  { concurrency: 1 },
+)
 
 onEachHost('An echoed key and escape codes', host => {
   check('are not in the error that giving up leaves', async t => {

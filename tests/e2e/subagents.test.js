@@ -18,9 +18,11 @@ async function delegate(stage, scenario) {
   await parent.say()
   const child = await childOf(stage, parent)
   const isBackground = stage.home.host.line !== '0.1'
-  const news = await stage.driver.child.until(() => (isBackground
-    ? parent.events('user/message').find(message => JSON.stringify(message.content).includes(child))
-    : parent.events('tool/result')[0]))
+  const news = await stage.driver.child.until(() =>
+    isBackground
+      ? parent.events('user/message').find(message => JSON.stringify(message.content).includes(child))
+      : parent.events('tool/result')[0],
+  )
   assert.ok((await parent.settled()).every(end => end === 'completed'))
   return { news: JSON.stringify(news), log: stage.driver.seen(child) }
 }
@@ -30,40 +32,45 @@ function assertOnlySuccess(news) {
   assert.doesNotMatch(news, /rate.limit|failed/i)
 }
 
-onSharedStage('A throttled subagent', {}, stage => {
-  check('retries in place, and its parent sees only its success', async () => {
-    const { news, log } = await delegate(stage(), THREE_THROTTLES)
-    assertOnlySuccess(news)
-    assert.deepEqual(turnEnds(log), ['completed'])
-  })
+onSharedStage(
+  'A throttled subagent',
+  {},
+  stage => {
+    check('retries in place, and its parent sees only its success', async () => {
+      const { news, log } = await delegate(stage(), THREE_THROTTLES)
+      assertOnlySuccess(news)
+      assert.deepEqual(turnEnds(log), ['completed'])
+    })
 
-  check('that is disposed of while held sends nothing, and leaves no wait behind', async () => {
-    const throttled = await stage().agent({ script: [throttle(AN_HOUR)] })
-    await throttled.say()
-    await throttled.event('llm/retry')
+    check('that is disposed of while held sends nothing, and leaves no wait behind', async () => {
+      const throttled = await stage().agent({ script: [throttle(AN_HOUR)] })
+      await throttled.say()
+      await throttled.event('llm/retry')
 
-    const parent = await stage().agent()
-    const child = `${parent.id}child`
-    await parent.call('spawn', child, throttled.route)
-    await stage().driver.call('say', child, 'Do the delegated part.')
-    await parent.waiting(child)
-    await stage().driver.call('dispose', child)
+      const parent = await stage().agent()
+      const child = `${parent.id}child`
+      await parent.call('spawn', child, throttled.route)
+      await stage().driver.call('say', child, 'Do the delegated part.')
+      await parent.waiting(child)
+      await stage().driver.call('dispose', child)
 
-    assert.ok(!(await parent.command('/rideout')).text.includes(child))
-    await throttled.command('/rideout now')
-    assert.deepEqual(await throttled.settled(), ['completed'])
-    assert.deepEqual(await throttled.statuses(), [429, 200])
-  })
+      assert.ok(!(await parent.command('/rideout')).text.includes(child))
+      await throttled.command('/rideout now')
+      assert.deepEqual(await throttled.settled(), ['completed'])
+      assert.deepEqual(await throttled.statuses(), [429, 200])
+    })
 
-  check('tries at once when /rideout now is typed to its parent', async () => {
-    const parent = await stage().agent({ delegate: true, script: [throttle(AN_HOUR, { to: 'subagent' })] })
-    await parent.say()
-    const child = await childOf(stage(), parent)
-    await stage().driver.event(child, 'llm/retry')
-    await parent.command('/rideout now')
-    assert.equal((await stage().driver.event(child, 'turn/end')).reason.kind, 'completed')
-  })
-}, { concurrency: 1 })
+    check('tries at once when /rideout now is typed to its parent', async () => {
+      const parent = await stage().agent({ delegate: true, script: [throttle(AN_HOUR, { to: 'subagent' })] })
+      await parent.say()
+      const child = await childOf(stage(), parent)
+      await stage().driver.event(child, 'llm/retry')
+      await parent.command('/rideout now')
+      assert.equal((await stage().driver.event(child, 'turn/end')).reason.kind, 'completed')
+    })
+  },
+  { concurrency: 1 },
+)
 
 onSharedStage('A throttled subagent in mode continue', { config: { mode: 'continue' } }, stage => {
   check('is followed up, and its parent sees only its success', async () => {

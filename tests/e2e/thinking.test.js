@@ -14,8 +14,10 @@ const EXPIRE_AT_STEP_2 = { steps: 3, thinking: {}, script: [{ step: 2, expireSig
 const routesOf = host => (host.line === '0.1' ? [ANTHROPIC] : [ANTHROPIC, DEEPSEEK])
 const statusesOf = requests => requests.map(({ status }) => status)
 const signatures = request => request.replayed.map(({ signature }) => signature)
-const thoughts = events => dataOf(events, 'assistant/message')
-  .flatMap(({ message }) => message.content.filter(({ type }) => type === 'reasoning'))
+const thoughts = events =>
+  dataOf(events, 'assistant/message').flatMap(({ message }) =>
+    message.content.filter(({ type }) => type === 'reasoning'),
+  )
 
 onSharedStage('Thinking blocks', { config }, (stage, host) => {
   for (const route of routesOf(host)) {
@@ -28,7 +30,10 @@ onSharedStage('Thinking blocks', { config }, (stage, host) => {
       assert.deepEqual(statusesOf(requests), [200, ...REPAIR, 200, 200, 200, 200])
       const [stale] = signatures(requests[1])
       const later = requests.slice(4).map(signatures)
-      assert.deepEqual(later.map(({ length }) => length), [0, 1, 2, 3, 4])
+      assert.deepEqual(
+        later.map(({ length }) => length),
+        [0, 1, 2, 3, 4],
+      )
       assert.ok(!later.flat().includes(stale))
       assert.equal(thoughts(await agent.call('events')).length, 6)
     })
@@ -46,13 +51,19 @@ onSharedStage('Thinking blocks', { config }, (stage, host) => {
       const requests = await agent.requests()
       assert.deepEqual(statusesOf(requests), [200, 400, 400, 400, 400, 200, 200, 200, 200, 200])
       const accepted = requests.filter(({ status }) => status === 200)
-      assert.deepEqual(accepted.map(request => request.thinking), [true, false, false, true, true, true])
+      assert.deepEqual(
+        accepted.map(request => request.thinking),
+        [true, false, false, true, true, true],
+      )
     })
 
     check(`a rejection that a resend cures removes nothing, on ${route}`, async () => {
       const agent = await stage().agent({ steps: 2, thinking: {}, script: [badSignature({ step: 2 })] }, route)
       assert.deepEqual(await agent.task(), ['completed'])
-      assert.deepEqual((await agent.requests()).map(request => request.replayed.length), [0, 1, 1])
+      assert.deepEqual(
+        (await agent.requests()).map(request => request.replayed.length),
+        [0, 1, 1],
+      )
     })
 
     check(`a provider that wants its reasoning sent back is left alone, on ${route}`, async () => {

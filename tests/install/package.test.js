@@ -31,8 +31,14 @@ after(() => release?.dispose())
 test('the tarball holds every shipped binary and nothing that users do not need', () => {
   const { files } = release.tarball
   const binaries = [...SHIPPED, 'manifest.json'].map(file => `prebuilds/${file}`)
-  assert.deepEqual(binaries.filter(file => !files.includes(file)), [])
-  assert.deepEqual(files.filter(file => !FOR_USERS.some(pattern => pattern.test(file))), [])
+  assert.deepEqual(
+    binaries.filter(file => !files.includes(file)),
+    [],
+  )
+  assert.deepEqual(
+    files.filter(file => !FOR_USERS.some(pattern => pattern.test(file))),
+    [],
+  )
 })
 
 const [developmentBuild] = developmentBuilds()
@@ -42,8 +48,14 @@ test('the tarball is under 4 MB', { skip: developmentBuild && `${developmentBuil
 })
 
 test('the package needs no other package, and no script that pnpm would refuse to run', () => {
-  assert.deepEqual(Object.keys(manifest).filter(key => /^(optional|peer|bundled?)?dependencies$/i.test(key)), [])
-  assert.deepEqual(INSTALL_SCRIPTS.filter(script => script in manifest.scripts), [])
+  assert.deepEqual(
+    Object.keys(manifest).filter(key => /^(optional|peer|bundled?)?dependencies$/i.test(key)),
+    [],
+  )
+  assert.deepEqual(
+    INSTALL_SCRIPTS.filter(script => script in manifest.scripts),
+    [],
+  )
 })
 
 test('engines.dsh admits both hosts and the whole 0.2 line, release candidates included', () => {

@@ -39,7 +39,10 @@ test('a binary left out of a rebuild is named, even one that releases do not hol
   const root = freshCheckout(t)
   build(root, ['darwin-arm64.node'])
   renameSync(join(root, 'src', 'gate'), join(root, 'src', 'queue'))
-  build(root, SHIPPED.filter(file => file !== 'win32-x64.node'))
+  build(
+    root,
+    SHIPPED.filter(file => file !== 'win32-x64.node'),
+  )
   assert.deepEqual(staleBinaries(root), ['win32-x64.node', 'darwin-arm64.node'].map(outdated))
 })
 

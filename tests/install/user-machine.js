@@ -30,7 +30,13 @@ function systemFolders(scratch) {
   const links = join(scratch, 'bin')
   mkdirSync(links)
   for (const program of NEEDED) {
-    symlinkSync(join(folders.find(folder => holds(folder, program)), program), join(links, program))
+    symlinkSync(
+      join(
+        folders.find(folder => holds(folder, program)),
+        program,
+      ),
+      join(links, program),
+    )
   }
   return [links]
 }

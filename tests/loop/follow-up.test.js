@@ -2,7 +2,18 @@ import assert from 'node:assert/strict'
 import { test } from 'node:test'
 import { mount } from '../support/virtual-host.js'
 import {
-  endings, HOUR, lastError, logged, MINUTE, ourRetries, said, SECOND, throttle, times, toldToWait, World,
+  endings,
+  HOUR,
+  lastError,
+  logged,
+  MINUTE,
+  ourRetries,
+  said,
+  SECOND,
+  throttle,
+  times,
+  toldToWait,
+  World,
 } from '../support/virtual.js'
 
 const CARRY_ON = 'If the task is not finished, please continue.'
@@ -32,7 +43,8 @@ test('in-loop mode never follows up', async t => {
 })
 
 test('a failure that is no throttle is not followed up, even after throttles', async t => {
-  const script = ({ index }) => (index === 0 ? throttle() : { code: 'INVALID_REQUEST', status: 400, message: 'no such tool' })
+  const script = ({ index }) =>
+    index === 0 ? throttle() : { code: 'INVALID_REQUEST', status: 400, message: 'no such tool' }
   const world = await World.start(t, { script })
   const agent = await world.task()
   await world.run()
@@ -55,7 +67,13 @@ test('follow-ups stop at maxContinues, and the window slides', async t => {
 })
 
 test('our own follow-up renews no patience, even when it is sent as the user', async t => {
-  const config = { maxInLoopRetries: 1, patienceMs: 5 * MINUTE, maxContinues: 1000, continueSource: 'user', continueText: 'on' }
+  const config = {
+    maxInLoopRetries: 1,
+    patienceMs: 5 * MINUTE,
+    maxContinues: 1000,
+    continueSource: 'user',
+    continueText: 'on',
+  }
   const world = await World.start(t, { script: () => throttle(), config })
   const agent = await world.task()
   await world.run()
@@ -69,7 +87,13 @@ test('a human message ends the wait and replaces the follow-up', async t => {
   await world.run(SECOND)
   await world.say(agent, 'hurry')
   await world.run()
-  assert.deepEqual([said(agent), world.times], [['go', 'hurry'], [0, SECOND]])
+  assert.deepEqual(
+    [said(agent), world.times],
+    [
+      ['go', 'hurry'],
+      [0, SECOND],
+    ],
+  )
 })
 
 test('messages that were already queued replace the follow-up, at once and in order', async t => {
@@ -80,7 +104,13 @@ test('messages that were already queued replace the follow-up, at once and in or
   await world.say(agent, 'second')
   await world.say(agent, 'third')
   await world.run(MINUTE)
-  assert.deepEqual([said(agent), endings(agent)], [['go', 'second', 'third'], ['error', 'completed', 'completed']])
+  assert.deepEqual(
+    [said(agent), endings(agent)],
+    [
+      ['go', 'second', 'third'],
+      ['error', 'completed', 'completed'],
+    ],
+  )
 })
 
 test('a goal that the failure disarmed is armed again', async t => {

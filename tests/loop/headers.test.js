@@ -18,7 +18,7 @@ class ForgetfulAdapter extends LlmAdapter {
     this.post = post
   }
 
-  async * stream({ model }) {
+  async *stream({ model }) {
     const response = await this.post(`/${model}`)
     await response.text()
     yield { type: 'finish', reason: { kind: 'error', failure: new LlmError('request failed', 'PI_AI_ERROR').failure } }
@@ -48,7 +48,8 @@ async function connect(t, protocol, dispatcherFor) {
   const post = path => (dispatcher ? undiciFetch : fetch)(origin + path, { method: 'POST', body: '{}', dispatcher })
   ctx.llm.registerAdapter(['acme'], new ForgetfulAdapter(post))
   await ctx.plugin(rideout)
-  return async model => (await Array.fromAsync(ctx.llm.stream({ provider: 'acme', model, messages: [] }))).at(-1).reason.failure
+  return async model =>
+    (await Array.fromAsync(ctx.llm.stream({ provider: 'acme', model, messages: [] }))).at(-1).reason.failure
 }
 
 for (const [name, protocol, dispatcherFor] of [
@@ -60,7 +61,12 @@ for (const [name, protocol, dispatcherFor] of [
     for (const round of [0, 1, 2]) {
       const seconds = Array.from({ length: 12 }, (_, i) => 1 + 12 * round + i)
       const failures = await Promise.all(seconds.map(wait => failureOf(String(wait))))
-      const expected = seconds.map(wait => ({ message: 'request failed', code: 'RATE_LIMIT', status: 429, providerRetryAfterMs: wait * 1000 }))
+      const expected = seconds.map(wait => ({
+        message: 'request failed',
+        code: 'RATE_LIMIT',
+        status: 429,
+        providerRetryAfterMs: wait * 1000,
+      }))
       assert.deepEqual(failures, expected)
     }
   })

@@ -2,7 +2,19 @@ import assert from 'node:assert/strict'
 import { describe, test } from 'node:test'
 import * as ompRow from '../../host/omp-row.js'
 import {
-  ANSWER_MS, endings, HOUR, logged, MINUTE, ourRetries, ROUTE, said, SECOND, throttle, times, toldToWait, World,
+  ANSWER_MS,
+  endings,
+  HOUR,
+  logged,
+  MINUTE,
+  ourRetries,
+  ROUTE,
+  said,
+  SECOND,
+  throttle,
+  times,
+  toldToWait,
+  World,
 } from '../support/virtual.js'
 
 /** Each leaves the agent `a` a second into a wait of an hour. */
@@ -59,7 +71,7 @@ for (const [name, kind] of Object.entries(WAITS)) {
       world.ctx.emit('session/event', agent.session, { type: 'model/selection', data: ROUTE })
       await world.run(0)
       assert.equal(world.requests.length, 1)
-      agent.ctx.on('agent/request', async (_, next) => ({ ...await next(), ...other }))
+      agent.ctx.on('agent/request', async (_, next) => ({ ...(await next()), ...other }))
       world.ctx.emit('session/event', agent.session, { type: 'model/selection', data: other })
       await world.run()
       assert.deepEqual([world.requests[1].model, world.times[1], said(agent).length], ['m2', SECOND, 2])
@@ -86,7 +98,10 @@ for (const [name, kind] of Object.entries(WAITS)) {
 }
 
 test('reloads in the middle of a step start new chains and lose no turn', async t => {
-  const world = await World.start(t, { script: times(6, toldToWait(MINUTE)), retryPolicy: { mode: 'normal', maxRetries: 0 } })
+  const world = await World.start(t, {
+    script: times(6, toldToWait(MINUTE)),
+    retryPolicy: { mode: 'normal', maxRetries: 0 },
+  })
   const agent = await world.task()
   for (const config of [{ floorMs: 1 }, {}]) {
     await world.run(MINUTE + 5 * SECOND)

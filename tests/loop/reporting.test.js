@@ -1,11 +1,23 @@
 import assert from 'node:assert/strict'
 import { describe, test } from 'node:test'
 import { mount } from '../support/virtual-host.js'
-import { endings, HOUR, lastError, MINUTE, ourRetries, SECOND, throttle, times, toldToWait, World } from '../support/virtual.js'
+import {
+  endings,
+  HOUR,
+  lastError,
+  MINUTE,
+  ourRetries,
+  SECOND,
+  throttle,
+  times,
+  toldToWait,
+  World,
+} from '../support/virtual.js'
 
 async function withCommands(t, options) {
   const world = await World.start(t, { ...options, before: ctx => mount(ctx, 'dsh-commands') })
-  const command = async (agent, line) => (await world.ctx.commands.execute(agent, line, [], new AbortController().signal)).result
+  const command = async (agent, line) =>
+    (await world.ctx.commands.execute(agent, line, [], new AbortController().signal)).result
   return { world, command }
 }
 
@@ -44,7 +56,10 @@ describe('/rideout', () => {
     assert.match(text, /^acme\/m1: rate limit reached; 2 waiting\. Next try at .*\n/)
     assert.match(text, /this session: waiting to retry.*\n {2}b: queued/)
     await world.run()
-    assert.match((await command(agent, '/rideout')).text, /^Nothing is waiting\. Throttles ridden out: 1; time waited: 2 min/)
+    assert.match(
+      (await command(agent, '/rideout')).text,
+      /^Nothing is waiting\. Throttles ridden out: 1; time waited: 2 min/,
+    )
   })
 
   test('now retries at once, and the rest follow an accepted probe', async t => {
@@ -60,7 +75,10 @@ describe('/rideout', () => {
     const { world, command } = await withCommands(t, { config: { rules } })
     const agent = await world.task()
     const explain = async error => (await command(agent, `/rideout explain ${error}`)).text
-    assert.match(await explain('429 Rate limit reached. Try again in 20s.'), /^Verdict: rate-limit .*Stated wait: 20 s\.\nEvidence: /)
+    assert.match(
+      await explain('429 Rate limit reached. Try again in 20s.'),
+      /^Verdict: rate-limit .*Stated wait: 20 s\.\nEvidence: /,
+    )
     assert.match(await explain('on a tea break'), /^Verdict: overloaded .*Only for provider acme/s)
     assert.match(await explain('no such tool'), /^Verdict: no opinion/)
     assert.equal((await command(agent, '/rideout explain')).kind, 'error')
@@ -69,7 +87,10 @@ describe('/rideout', () => {
 
 test('an echoed key and escape codes reach nothing that we print, log or show', async t => {
   const key = 'sk-proj-Zq81LmNw0pXy7RtVb3HcKd92'
-  const failure = throttle({ message: `\x1b]0;owned\x07\x1b[31mToo many requests for ${key} \ud800`, providerRetryAfterMs: 4 * HOUR })
+  const failure = throttle({
+    message: `\x1b]0;owned\x07\x1b[31mToo many requests for ${key} \ud800`,
+    providerRetryAfterMs: 4 * HOUR,
+  })
   const { world, command } = await withCommands(t, { script: () => failure })
   const agent = await world.task()
   const shown = [await command(agent, '/rideout'), await command(agent, `/rideout explain ${failure.message}`)]
@@ -81,8 +102,13 @@ test('an echoed key and escape codes reach nothing that we print, log or show', 
 
 test('conflicting rows are reported, and bad config fails activation', async t => {
   const world = await World.start(t, { config: { floorMs: 1 }, omp: { floorMs: 2 } })
-  assert.deepEqual(world.stderr, ['model-auto-retry: config.floorMs overrides omp-rate-limit-retry.config.floorMs, which differs'])
-  await assert.rejects(world.reload({ patienceMs: Infinity }), /model-auto-retry: config\.patienceMs: expected a number/)
+  assert.deepEqual(world.stderr, [
+    'model-auto-retry: config.floorMs overrides omp-rate-limit-retry.config.floorMs, which differs',
+  ])
+  await assert.rejects(
+    world.reload({ patienceMs: Infinity }),
+    /model-auto-retry: config\.patienceMs: expected a number/,
+  )
 })
 
 test('mode: off leaves everything to the host', async t => {

@@ -4,16 +4,25 @@ import { endings, lastError, logged, ROUTE, World } from '../support/virtual.js'
 
 const badRequest = message => ({ code: 'INVALID_REQUEST', status: 400, message })
 const STALE = badRequest('messages.1.content.0: Invalid `signature` in `thinking` block')
-const DEMAND = badRequest('messages.3.content.0.type: Expected `thinking` or `redacted_thinking`, but found `tool_use`.')
+const DEMAND = badRequest(
+  'messages.3.content.0.type: Expected `thinking` or `redacted_thinking`, but found `tool_use`.',
+)
 
-const thoughts = ({ messages }) => messages.flatMap(({ content }) => content).filter(({ type }) => type === 'reasoning').map(({ text }) => text)
+const thoughts = ({ messages }) =>
+  messages
+    .flatMap(({ content }) => content)
+    .filter(({ type }) => type === 'reasoning')
+    .map(({ text }) => text)
 const thinks = (text, last = { type: 'text', text: 'done' }) => [{ type: 'reasoning', text }, last]
 const calls = id => ({ type: 'tool-call', id, name: 'work', arguments: '{}' })
 const refusesOld = request => (thoughts(request).includes('old') ? STALE : thinks('new'))
 
 /** A session whose second turn has just met a provider that refuses the first turn's reasoning. */
 async function stuck(t, config) {
-  const world = await World.start(t, { script: () => thinks('old'), config: { ...config, thinkingBlock: { jitterRatio: 0, ...config?.thinkingBlock } } })
+  const world = await World.start(t, {
+    script: () => thinks('old'),
+    config: { ...config, thinkingBlock: { jitterRatio: 0, ...config?.thinkingBlock } },
+  })
   const agent = await world.task()
   await world.run()
   world.script = refusesOld
@@ -44,7 +53,7 @@ test('a repair outlives a reload', async t => {
 test('another provider still gets all the reasoning', async t => {
   const { world, agent, turn } = await stuck(t)
   await turn()
-  agent.ctx.on('agent/request', async (_, next) => ({ ...await next(), provider: 'other' }))
+  agent.ctx.on('agent/request', async (_, next) => ({ ...(await next()), provider: 'other' }))
   world.script = () => {}
   assert.deepEqual(await turn(), [['old', 'new']])
 })
@@ -89,7 +98,10 @@ test('an open tool round is finished with thinking off, and the next turn thinks
   await world.say(agent, 'more')
   await world.run()
   assert.deepEqual(endings(agent), ['completed', 'completed'])
-  assert.deepEqual(world.requests.slice(4).map(({ reasoningEffort }) => reasoningEffort), ['high', 'off', 'off', 'high'])
+  assert.deepEqual(
+    world.requests.slice(4).map(({ reasoningEffort }) => reasoningEffort),
+    ['high', 'off', 'off', 'high'],
+  )
 })
 
 test('a model that cannot stop thinking gets the original again', async t => {

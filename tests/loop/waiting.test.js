@@ -1,7 +1,18 @@
 import assert from 'node:assert/strict'
 import { describe, test } from 'node:test'
 import {
-  endings, HOUR, lastError, logged, MINUTE, ourRetries, SECOND, START, throttle, times, toldToWait, World,
+  endings,
+  HOUR,
+  lastError,
+  logged,
+  MINUTE,
+  ourRetries,
+  SECOND,
+  START,
+  throttle,
+  times,
+  toldToWait,
+  World,
 } from '../support/virtual.js'
 
 function assertBetween(value, least, most) {
@@ -22,7 +33,10 @@ describe('waiting in place', () => {
     const agent = await world.task()
     await world.run()
     assert.deepEqual(endings(agent), ['completed'])
-    assert.deepEqual(ourRetries(agent).map(({ retry }) => retry), [1, 2, 3, 4, 5, 6, 7, 8, 9])
+    assert.deepEqual(
+      ourRetries(agent).map(({ retry }) => retry),
+      [1, 2, 3, 4, 5, 6, 7, 8, 9],
+    )
     assert.equal(logged(agent, 'llm/retry-started').length, 9)
   })
 
@@ -37,7 +51,10 @@ describe('waiting in place', () => {
   }
 
   test('ignores a stated wait when told to', async t => {
-    const world = await World.start(t, { script: times(1, toldToWait(2 * MINUTE)), config: { respectRetryAfter: false } })
+    const world = await World.start(t, {
+      script: times(1, toldToWait(2 * MINUTE)),
+      config: { respectRetryAfter: false },
+    })
     await world.task()
     await world.run()
     assertBetween(world.gaps[0], 0, MINUTE)
@@ -117,7 +134,10 @@ describe('giving up', () => {
     const agent = await world.task()
     await world.run()
     assert.deepEqual([world.requests.length, endings(agent)], [4, ['error']])
-    assert.deepEqual(logged(agent, 'llm/retry').map(({ maxRetries }) => maxRetries), [3, 3, 3])
+    assert.deepEqual(
+      logged(agent, 'llm/retry').map(({ maxRetries }) => maxRetries),
+      [3, 3, 3],
+    )
   })
 
   test('ten counted retries outlast a five-minute outage', async t => {
@@ -154,10 +174,11 @@ describe('giving up', () => {
 })
 
 describe('other listeners', () => {
-  const failover = asked => ctx => ctx.on('agent/request-error', async ({ failure }, next) => {
-    asked.push(failure.code)
-    return next()
-  })
+  const failover = asked => ctx =>
+    ctx.on('agent/request-error', async ({ failure }, next) => {
+      asked.push(failure.code)
+      return next()
+    })
 
   test('are asked before a stated wait of over a minute, and not before a shorter one', async t => {
     const asked = []

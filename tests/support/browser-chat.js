@@ -27,7 +27,7 @@ export class Chat {
   async begin() {
     const blank = this.button('Choose workspace')
     await this.composer.waitFor()
-    if (!await blank.isVisible()) await this.button('New session').last().click()
+    if (!(await blank.isVisible())) await this.button('New session').last().click()
     await blank.filter({ hasText: /^workspace$/ }).waitFor()
     await this.say('Do the task.')
     await blank.waitFor({ state: 'hidden' })
@@ -67,7 +67,10 @@ export class Chat {
     await this.page.getByText(/^(Settings|设置)$/).click()
     await this.page.getByRole('dialog').getByRole('button', { name: from }).click()
     await this.page.getByRole('menuitem', { name: to }).click()
-    await this.page.getByRole('dialog').getByRole('button', { name: /^(Close|关闭)/ }).click()
+    await this.page
+      .getByRole('dialog')
+      .getByRole('button', { name: /^(Close|关闭)/ })
+      .click()
   }
 
   /** Waits until the strip has asked for the status again. */

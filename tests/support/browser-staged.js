@@ -38,7 +38,9 @@ export class Staged {
   }
 
   endWait() {
-    return this.chat.page.evaluate(() => { globalThis.staged.shown = null })
+    return this.chat.page.evaluate(() => {
+      globalThis.staged.shown = null
+    })
   }
 
   /** Lets time pass, and returns how often the strip polled meanwhile. */
@@ -48,16 +50,18 @@ export class Staged {
 
   /** Hides or shows the tab, which headless Chromium never does itself, and returns how often the strip polled. */
   setHidden(hidden) {
-    return this.#pollsDuring(() => this.chat.page.evaluate(value => {
-      Object.defineProperty(document, 'hidden', { value, configurable: true })
-      document.dispatchEvent(new Event('visibilitychange'))
-    }, hidden))
+    return this.#pollsDuring(() =>
+      this.chat.page.evaluate(value => {
+        Object.defineProperty(document, 'hidden', { value, configurable: true })
+        document.dispatchEvent(new Event('visibilitychange'))
+      }, hidden),
+    )
   }
 
   async #pollsDuring(work) {
     const polls = () => this.chat.page.evaluate(() => globalThis.staged.polls)
     const before = await polls()
     await work()
-    return await polls() - before
+    return (await polls()) - before
   }
 }

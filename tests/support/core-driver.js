@@ -34,7 +34,8 @@ export function transcript(core, { seed, config = {}, message, agents = 4, steps
   }
   function step(agent, left) {
     ask({ type: 'request', agent, route, purpose: 'step', chars: null }, ({ id }) => {
-      if (accepted.filter(at => at > now - 45_000).length >= perWindow || random() < 0.1) return later(200, () => fail(agent, left, id))
+      if (accepted.filter(at => at > now - 45_000).length >= perWindow || random() < 0.1)
+        return later(200, () => fail(agent, left, id))
       accepted.push(now)
       later(1000 + 5000 * random(), () => {
         tell({ type: 'ended', id, ending: 'called-tools', usage: { inputTokens: 3000 - 100 * left, outputTokens: 50 } })
@@ -45,17 +46,26 @@ export function transcript(core, { seed, config = {}, message, agents = 4, steps
   function fail(agent, left, id) {
     asked.set(id, ({ corrected: failure }) => {
       const at = { turn: 1, step: left }
-      ask({ type: 'recover', agent, route, step: at, failure, othersAsked: true, hostInsists: false }, () => step(agent, left))
+      ask({ type: 'recover', agent, route, step: at, failure, othersAsked: true, hostInsists: false }, () =>
+        step(agent, left),
+      )
     })
     const failure = { code: 'PI_AI_ERROR', message }
-    tell({ type: 'failed', id, failure, reasoning: { present: false, removed: false, canTurnOff: false }, userText: '继续' })
+    tell({
+      type: 'failed',
+      id,
+      failure,
+      reasoning: { present: false, removed: false, canTurnOff: false },
+      userText: '继续',
+    })
   }
 
   core.call(JSON.stringify({ type: 'start', mainRow: JSON.stringify(config), ompRow: 'null', activation: 'x', seed }))
   for (let i = 0; i < agents; i++) step({ id: `a${i}`, ancestors: [] }, steps)
   while (agenda.length > 0 || wakeAt !== null) {
     agenda.sort((a, b) => a.at - b.at)
-    const next = agenda[0]?.at <= (wakeAt ?? Infinity) ? agenda.shift() : { at: wakeAt, work: () => tell({ type: 'tick' }) }
+    const next =
+      agenda[0]?.at <= (wakeAt ?? Infinity) ? agenda.shift() : { at: wakeAt, work: () => tell({ type: 'tick' }) }
     now = next.at
     next.work()
   }

@@ -29,7 +29,9 @@ export class Child extends EventEmitter {
     }
     // A write can race with the process's end, which `close` reports.
     this.#process.stdin.on('error', () => {})
-    this.#process.on('error', error => { this.stderr += error.message })
+    this.#process.on('error', error => {
+      this.stderr += error.message
+    })
     this.#process.on('close', (code, signal) => {
       this.result = { code, signal, stdout: this.stdout, stderr: this.stderr }
       this.emit('change')

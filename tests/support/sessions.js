@@ -10,8 +10,8 @@ export const turnEnds = events => dataOf(events, 'turn/end').map(({ reason }) =>
 export const isOurs = retry => !retry.policyKey.startsWith('[')
 
 /** The messages that the plugin put into the conversation as notices. */
-export const followUps = events => dataOf(events, 'user/message')
-  .filter(({ source }) => /rideout|model-auto-retry/.test(source.plugin ?? source.kind))
+export const followUps = events =>
+  dataOf(events, 'user/message').filter(({ source }) => /rideout|model-auto-retry/.test(source.plugin ?? source.kind))
 
 export const textOf = message => message.content.map(block => block.text ?? '').join('')
 
@@ -21,7 +21,10 @@ export function assertValidRetryChains(events) {
   const chains = Map.groupBy(dataOf(events, 'llm/retry'), chainOf)
   for (const chain of chains.values()) {
     const expected = chain.map((_, index) => [chain[0].retryId, index + 1])
-    assert.deepEqual(chain.map(({ retryId, retry }) => [retryId, retry]), expected)
+    assert.deepEqual(
+      chain.map(({ retryId, retry }) => [retryId, retry]),
+      expected,
+    )
   }
   assert.equal(new Set([...chains.values()].map(([first]) => first.retryId)).size, chains.size, 'chains share an id')
 }

@@ -18,8 +18,9 @@ const SAVE_AGAIN_MS = 5000
 
 /** DSH 0.1 can check each event as it is logged. DSH 0.2 checks them when a session is opened. */
 const INVARIANTS = {
-  insert: ['invariants', 'llm/invariant', 'llm-retry/invariant', 'session/invariant', 'agent-loop/invariant']
-    .map(name => ({ id: name.replace('/', '-'), name: `@deepseek-ai/dsh-${name}` })),
+  insert: ['invariants', 'llm/invariant', 'llm-retry/invariant', 'session/invariant', 'agent-loop/invariant'].map(
+    name => ({ id: name.replace('/', '-'), name: `@deepseek-ai/dsh-${name}` }),
+  ),
 }
 /** The web profile reloads an edited config on both hosts; DSH 0.2's headless one has to be told to. */
 const LIVE_RELOAD = { id: 'hmr', disabled: false }
@@ -56,7 +57,9 @@ export function onSharedStage(title, options, declare, { concurrency = true } = 
   onEachHost(title, host => {
     const cleanUps = []
     let stage
-    before(async () => { stage = await ownStage({ after: cleanUp => cleanUps.push(cleanUp) }, host, options) }, TIMEOUT)
+    before(async () => {
+      stage = await ownStage({ after: cleanUp => cleanUps.push(cleanUp) }, host, options)
+    }, TIMEOUT)
     after(() => Promise.all(cleanUps.map(cleanUp => cleanUp())))
     describe('in one host', { concurrency }, () => declare(() => stage, host))
     check('the host then exits promptly, and every session reopens with and without the plugin', () => stage.finish())
@@ -104,7 +107,8 @@ export class Stage {
     const from = notes.length
     this.home.savePatch(patch)
     const saving = setInterval(() => this.home.savePatch(patch), SAVE_AGAIN_MS)
-    await child.until(() => notes.slice(from).some(note => note.row === ROW && note.state === state))
+    await child
+      .until(() => notes.slice(from).some(note => note.row === ROW && note.state === state))
       .finally(() => clearInterval(saving))
   }
 

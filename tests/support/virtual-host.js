@@ -19,7 +19,11 @@ export async function mount(ctx, name, config) {
 
 export async function bootLoop({ validate = true } = {}) {
   const ctx = new Context()
-  for (const name of [...SERVICES, ...(validate ? ['dsh-invariants', 'dsh-llm-retry/invariant'] : []), 'dsh-llm-retry']) {
+  for (const name of [
+    ...SERVICES,
+    ...(validate ? ['dsh-invariants', 'dsh-llm-retry/invariant'] : []),
+    'dsh-llm-retry',
+  ]) {
     await mount(ctx, name)
   }
   await mount(ctx, 'dsh-agent-loop', { agents: [] })

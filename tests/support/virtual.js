@@ -18,7 +18,10 @@ export const ROUTE = { provider: 'acme', model: 'm1' }
 export const throttle = (more = {}) => ({ code: 'RATE_LIMIT', status: 429, message: 'Too many requests', ...more })
 export const toldToWait = ms => throttle({ providerRetryAfterMs: ms })
 /** A script that fails the first `count` requests. */
-export const times = (count, failure) => ({ index }) => (index < count ? failure : undefined)
+export const times =
+  (count, failure) =>
+  ({ index }) =>
+    index < count ? failure : undefined
 
 const settle = () => new Promise(done => setImmediate(done))
 
@@ -37,7 +40,7 @@ class ScriptedModel extends LlmAdapter {
     return { provider, id, name: id, reasoning: { efforts, defaultEffort: 'high' } }
   }
 
-  async * stream(options) {
+  async *stream(options) {
     const { requests, script } = this.world
     const request = { ...options, index: requests.length, at: this.world.now }
     requests.push(request)

@@ -61,9 +61,10 @@ describeWeb('the strip’s channel', {}, web => {
   test('broken replies leave the page working, and the strip returns with the channel', async t => {
     const { page, errors } = web.chat
     t.after(() => page.unrouteAll())
-    const answer = value => route => route.fulfill({
-      json: { type: 'server-response', rpcId: route.request().postDataJSON().rpcId, result: { ok: true, value } },
-    })
+    const answer = value => route =>
+      route.fulfill({
+        json: { type: 'server-response', rpcId: route.request().postDataJSON().rpcId, result: { ok: true, value } },
+      })
     await wait()
     const status = await web.chat.status()
     const faults = [
@@ -126,7 +127,7 @@ describeWeb('the strip’s channel', {}, web => {
     assert.equal(await isOpen(), false)
 
     await savePatch([])
-    while (!await isOpen());
+    while (!(await isOpen()));
     await wait()
     await web.chat.button('Retry now').click()
     await web.chat.shows('Done.')

@@ -22,7 +22,12 @@ async function saveCropped({ page, strip }, file) {
 }
 
 async function saveVariants({ page, strip }, name) {
-  for (const [colorScheme, size] of [['light', WIDE], ['dark', WIDE], ['dark', NARROW], ['light', NARROW]]) {
+  for (const [colorScheme, size] of [
+    ['light', WIDE],
+    ['dark', WIDE],
+    ['dark', NARROW],
+    ['light', NARROW],
+  ]) {
     await page.emulateMedia({ colorScheme })
     await page.setViewportSize(size)
     await strip.locator('[aria-expanded]').click()

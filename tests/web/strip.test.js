@@ -65,10 +65,16 @@ describeWeb('the status strip', {}, web => {
     await page.setViewportSize({ width: 360, height: 640 })
     await web.chat.button('Details').click()
     await strip.getByRole('blockquote').waitFor()
-    const spilling = await strip.evaluate(card => [card, ...card.querySelectorAll('*')].filter(part => {
-      const { left, right } = part.getBoundingClientRect()
-      return left < card.getBoundingClientRect().left || right > innerWidth || part.scrollWidth > part.clientWidth + 1
-    }).map(part => part.outerHTML))
+    const spilling = await strip.evaluate(card =>
+      [card, ...card.querySelectorAll('*')]
+        .filter(part => {
+          const { left, right } = part.getBoundingClientRect()
+          return (
+            left < card.getBoundingClientRect().left || right > innerWidth || part.scrollWidth > part.clientWidth + 1
+          )
+        })
+        .map(part => part.outerHTML),
+    )
     assert.deepEqual(spilling, [])
   })
 
@@ -97,7 +103,10 @@ describeWeb('the status strip', {}, web => {
       return leftIn(await timer.textContent())
     }
     const first = await assertTrue()
-    await chat.strip.getByRole('timer').filter({ hasText: /9m (5[0-7]|[1-4]?\d)s/ }).waitFor()
+    await chat.strip
+      .getByRole('timer')
+      .filter({ hasText: /9m (5[0-7]|[1-4]?\d)s/ })
+      .waitFor()
     const beforeReload = await assertTrue()
     await chat.page.reload()
     const afterReload = await assertTrue()
@@ -112,8 +121,11 @@ describeWeb('the status strip', {}, web => {
     const { chat } = staged
     await chat.page.locator('.rideout-spoken').evaluate(spoken => {
       globalThis.heard = []
-      new MutationObserver(() => globalThis.heard.push(spoken.textContent))
-        .observe(spoken, { childList: true, characterData: true, subtree: true })
+      new MutationObserver(() => globalThis.heard.push(spoken.textContent)).observe(spoken, {
+        childList: true,
+        characterData: true,
+        subtree: true,
+      })
     })
     await staged.setHidden(true)
     await staged.waitFor(900)

@@ -68,7 +68,10 @@ describeWeb('waits in the web UI', { config }, web => {
         // A turn that is still open ends first, so the probe is its own request.
         const requests = await web.provider.requests(model, kind === 'follow-up' ? 2 : 3)
         const later = requests.slice(1).map(({ said }) => said.join('\n'))
-        assert.deepEqual(later.map(said => said.includes('Any news?')), kind === 'follow-up' ? [true] : [false, true])
+        assert.deepEqual(
+          later.map(said => said.includes('Any news?')),
+          kind === 'follow-up' ? [true] : [false, true],
+        )
         await web.chat.shows('Done.')
         await assertStopped(model, requests.length)
         assert.ok(!later.join().includes(config.continueText))
@@ -115,7 +118,10 @@ describeWeb('waits in the web UI', { config }, web => {
       await web.chat.button('Retry now').click()
       await web.chat.shows('Done.')
       await web.chat.stripGone()
-      assert.deepEqual((await ofSubagent(model)).map(({ status }) => status), [429, 200])
+      assert.deepEqual(
+        (await ofSubagent(model)).map(({ status }) => status),
+        [429, 200],
+      )
     })
 
     test('is ended by Stop, which the parent only hears of in its next turn', async () => {

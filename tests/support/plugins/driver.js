@@ -60,9 +60,13 @@ export function apply(ctx, { events = true } = {}) {
 
   if (events) ctx.on('session/event', (session, event) => report({ session: session.id, event }))
   ctx.on('agent/created', ({ agent }) => void report({ agent: agent.id, parent: agent.session.header.parentSession }))
-  ctx.on('internal/status', fiber => {
-    const isRow = fiber.entry && fiber.entry !== fiber.parent.fiber.entry
-    if (isRow) report({ row: fiber.entry.options.id, state: FIBER_STATES[fiber.state] })
-  }, { global: true })
+  ctx.on(
+    'internal/status',
+    fiber => {
+      const isRow = fiber.entry && fiber.entry !== fiber.parent.fiber.entry
+      if (isRow) report({ row: fiber.entry.options.id, state: FIBER_STATES[fiber.state] })
+    },
+    { global: true },
+  )
   void ctx.loader.await().then(() => report({ ready: true }))
 }

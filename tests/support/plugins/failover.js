@@ -4,12 +4,18 @@ export const inject = ['loader']
 
 export function apply(ctx, { spare, ahead }) {
   const moved = new WeakSet()
-  ctx.on('agent/request', async ({ agent }, next) => ({ ...await next(), ...(moved.has(agent) && { model: spare }) }))
+  ctx.on('agent/request', async ({ agent }, next) => ({ ...(await next()), ...(moved.has(agent) && { model: spare }) }))
 
   // Rows mount in no fixed order. Listening once all have mounted puts this plugin first or last for certain.
-  void ctx.loader.await().then(() => ctx.on('agent/request-error', async ({ agent, failure }, next) => {
-    if (failure.code !== 'RATE_LIMIT' || moved.has(agent)) return next()
-    moved.add(agent)
-    return { kind: 'retry' }
-  }, { prepend: ahead }))
+  void ctx.loader.await().then(() =>
+    ctx.on(
+      'agent/request-error',
+      async ({ agent, failure }, next) => {
+        if (failure.code !== 'RATE_LIMIT' || moved.has(agent)) return next()
+        moved.add(agent)
+        return { kind: 'retry' }
+      },
+      { prepend: ahead },
+    ),
+  )
 }
