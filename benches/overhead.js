@@ -4,33 +4,44 @@ import { fileURLToPath } from 'node:url'
 import { hostNode } from '../scripts/hosts.js'
 
 const AGENTS = 8
-const STEPS = 25
+/** Requests for each agent, and the steps in each of its turns: one long task, or a chat of single answers. */
+const REQUESTS = 25
+const STEPS_PER_TURN = [25, 1]
 const CHUNKS = 300
-const ROUNDS = 11
+/** Until then V8 is still compiling, which a long task pays for once. */
+const WARM_UPS = 4
+const ROUNDS = 9
 
 /** Runs all the agents once in a fresh host, and returns the CPU time in milliseconds. */
-async function work(plugin) {
+async function work(plugin, steps) {
   const { bootLoop, fromHost } = await import('../tests/support/virtual-host.js')
   const { LlmAdapter, createUserMessage } = await fromHost('dsh-llm')
+  const { defineContentToolFixture } = await fromHost('dsh-tools')
   class Model extends LlmAdapter {
-    async *stream() {
+    async *stream({ messages }) {
+      const step = 1 + messages.filter(({ role }) => role === 'assistant').length
+      const goesOn = step % steps > 0
       await new Promise(setImmediate)
       yield { type: 'block-start', index: 0, blockType: 'text' }
       for (let i = 0; i < CHUNKS; i++) yield { type: 'text-delta', index: 0, text: 'word ' }
       yield { type: 'block-end', index: 0, block: { type: 'text', text: 'word '.repeat(CHUNKS) } }
+      const call = { type: 'tool-call', id: `call-${step}`, name: 'work', arguments: '{}' }
+      if (goesOn) yield { type: 'block-end', index: 1, block: call }
       yield { type: 'usage', usage: { inputTokens: 1000, outputTokens: CHUNKS } }
-      yield { type: 'finish', reason: { kind: 'stop' } }
+      yield { type: 'finish', reason: { kind: goesOn ? 'tool-calls' : 'stop' } }
     }
   }
   const ctx = await bootLoop({ validate: false })
   ctx.llm.registerAdapter(['acme'], new Model())
+  const execute = async () => [{ type: 'text', text: 'ok' }]
+  ctx.tools.register(defineContentToolFixture({ name: 'work', description: 'Works.', parameters: {}, execute }))
   if (plugin) await ctx.plugin(plugin)
 
   const before = process.cpuUsage()
   await Promise.all(
     Array.from({ length: AGENTS }, async (_, i) => {
       const { agent } = await ctx.agents.create({ sessionId: `a${i}`, agentOptions: { provider: 'acme', model: 'm' } })
-      for (let step = 0; step < STEPS; step++) {
+      for (let turn = 0; turn < REQUESTS / steps; turn++) {
         agent.followup(createUserMessage({ content: [{ type: 'text', text: 'go' }], source: { kind: 'user' } }))
         await agent.whenIdle()
       }
@@ -42,23 +53,27 @@ async function work(plugin) {
 }
 
 /** Each figure comes from a process of its own, so that one variant's async hooks cannot slow another. */
-function measure(variant) {
+function measure(variant, steps) {
   const env = { ...process.env, DSH_RIDEOUT_BACKEND: variant }
-  return Number(execFileSync(hostNode(), [fileURLToPath(import.meta.url), variant], { env, encoding: 'utf8' }))
+  return Number(execFileSync(hostNode(), [fileURLToPath(import.meta.url), variant, steps], { env, encoding: 'utf8' }))
 }
 
-const variant = process.argv[2]
+function compare(steps) {
+  const samples = { bare: [], native: [], wasm: [] }
+  for (let round = 0; round < ROUNDS; round++) for (const name in samples) samples[name].push(measure(name, steps))
+  const median = values => values.toSorted((a, b) => a - b)[values.length >> 1]
+  // The machine's speed drifts, so each run is compared with the bare run of its own round.
+  const added = name => (100 * median(samples[name].map((ms, round) => ms / samples.bare[round] - 1))).toFixed(1)
+  console.log(`| ${steps} | ${median(samples.bare).toFixed(0)} ms | +${added('native')}% | +${added('wasm')}% |`)
+}
+
+const [variant, steps] = process.argv.slice(2)
 if (variant) {
   const plugin = variant === 'bare' ? undefined : await import('../index.js')
-  await work(plugin)
-  console.log(await work(plugin))
+  for (let run = 0; run < WARM_UPS; run++) await work(plugin, Number(steps))
+  console.log(await work(plugin, Number(steps)))
 } else {
-  const samples = { bare: [], native: [], wasm: [] }
-  for (let round = 0; round < ROUNDS; round++) for (const name in samples) samples[name].push(measure(name))
-  const median = values => values.toSorted((a, b) => a - b)[values.length >> 1]
-  console.log(`${AGENTS * STEPS} requests of ${CHUNKS} chunks; median CPU of ${ROUNDS} warm runs`)
-  for (const [name, values] of Object.entries(samples)) {
-    const added = name === 'bare' ? '' : `, ${(100 * (median(values) / median(samples.bare) - 1)).toFixed(1)}% more`
-    console.log(`${name}: ${median(values).toFixed(0)} ms${added}`)
-  }
+  console.log(`${AGENTS * REQUESTS} requests of ${CHUNKS} chunks; median CPU of ${ROUNDS} warm runs`)
+  console.log('| Steps in a turn | Bare loop | Native | WebAssembly |\n|---|---|---|---|')
+  STEPS_PER_TURN.forEach(compare)
 }

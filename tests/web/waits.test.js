@@ -135,7 +135,6 @@ describeWeb('waits in the web UI', { config }, web => {
 
       const before = await countOf(model)
       await web.chat.say('Any news?')
-      await web.chat.button('Retry now').click()
       const { said } = (await web.provider.requests(model, before + 1))[before]
       assert.ok(said.includes('Any news?'))
       assert.match(said.join('\n'), /subagent.*(stopped|cancel|abort)/i)
