@@ -52,7 +52,7 @@ enum Role {
 }
 
 /// A snapshot of the route's recent history.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Evidence {
     /// The instant that moments count from.
     pub origin: Time,

@@ -51,6 +51,8 @@ const NEWS_PER_DOUBT: f64 = 8.0;
 const NEWS_OF_ACCEPT: f64 = 1.0 / 24.0;
 /// The news in a rejection on a route that seems to reject at random.
 const NEWS_OF_RANDOM_REJECTION: f64 = 0.34;
+/// With at most this many agents, an estimate looks ahead to the end of the sweep in progress.
+const PREVIEWED_AGENTS: usize = 8;
 /// The shortest time from the start of one sweep to the next.
 const SWEEP_GAP: Millis = 20;
 /// Whatever the odds, an outage is tried again within this share of its age, or this long while it is young.
@@ -164,18 +166,20 @@ impl Learner {
         if is_stale && !self.is_limitless() {
             return Verdict::Hold(Some(now + SWEEP_GAP));
         }
-        let Some(outlook) = self.outlook(now, ledger, demand, waiting) else { return Verdict::Send { doubt: None } };
+        let Some(forecast) = &self.forecast else { return Verdict::Send { doubt: None } };
+        let outlook = self.outlook(forecast, now, ledger, demand, waiting);
         if let Some(until) = self.awaits_answers(now, ledger, &outlook) {
             return Verdict::Hold(Some(until));
         }
-        let (doubt, planned) = (outlook.doubt(), self.planned_wait(now, ledger, &outlook));
+        let (doubt, planned) = (outlook.doubt(), planned_wait(forecast, now, ledger, &outlook));
         let wait = if planned > 0.0 { self.dares.shorten(now, outlook, planned) } else { 0.0 };
         if wait > 0.0 { Verdict::Hold(Some(now + wait.ceil() as Millis)) } else { Verdict::Send { doubt: Some(doubt) } }
     }
 
     /// The chance that a limit stands in the way of a request sent now.
     pub fn doubt(&self, now: Time, ledger: &Ledger, demand: &Demand) -> f64 {
-        self.outlook(now, ledger, demand, 1).map_or(BLIND_DOUBT, |outlook| outlook.doubt())
+        let doubt = |forecast| self.outlook(forecast, now, ledger, demand, 1).doubt();
+        self.forecast.as_ref().map_or(BLIND_DOUBT, doubt)
     }
 
     /// Whether `demand` almost surely fits now.
@@ -185,9 +189,19 @@ impl Learner {
 
     /// When the last of the requests in `demand` will probably go.
     pub fn estimate(&self, now: Time, ledger: &Ledger, demand: &Demand, waiting: usize) -> Time {
-        let Some(outlook) = self.outlook(now, ledger, demand, waiting) else { return now };
-        let wait = if demand.count > 1.0 { outlook.median() } else { self.planned_wait(now, ledger, &outlook) };
+        let preview = self.preview(ledger, waiting);
+        let Some(forecast) = preview.as_ref().or(self.forecast.as_ref()) else { return now };
+        let outlook = self.outlook(forecast, now, ledger, demand, waiting);
+        let wait = if demand.count > 1.0 { outlook.median() } else { planned_wait(forecast, now, ledger, &outlook) };
         now + wait.ceil() as Millis
+    }
+
+    /// What the sweep in progress will conclude. A retry's countdown is logged just after its rejection, when the
+    /// standing forecast knows nothing of it. This takes a few milliseconds, so it is done only for a few agents.
+    fn preview(&self, ledger: &Ledger, waiting: usize) -> Option<Forecast> {
+        let mut sweep = self.sweep.as_ref().filter(|_| waiting + ledger.open() as usize <= PREVIEWED_AGENTS)?.clone();
+        while !sweep.advance(&self.focuses) {}
+        Some(sweep.conclude(ledger, &mut self.lift.clone()).0)
     }
 
     pub fn describe(&self) -> impl Iterator<Item = Learned> {
@@ -198,22 +212,10 @@ impl Learner {
         self.forecast.as_ref().is_some_and(Forecast::is_limitless)
     }
 
-    fn outlook(&self, now: Time, ledger: &Ledger, demand: &Demand, waiting: usize) -> Option<Outlook> {
-        let forecast = self.forecast.as_ref()?;
+    fn outlook(&self, forecast: &Forecast, now: Time, ledger: &Ledger, demand: &Demand, waiting: usize) -> Outlook {
         let open = f64::from(ledger.open());
         let (now, agents) = (forecast.evidence().moment(now), open + waiting.max(1) as f64);
-        Some(forecast.outlook(&Present { now, open, agents, duration: self.duration }, demand))
-    }
-
-    /// The best wait, but never so long that the route goes untried for more than the longest gap.
-    fn planned_wait(&self, now: Time, ledger: &Ledger, outlook: &Outlook) -> f64 {
-        let tried_at = ledger.attempts().back().map_or(now, |last| last.at);
-        let in_outage = self.describe().find_map(|learned| match learned {
-            Learned::Outage { since } => Some((OUTAGE_GAP_PER_AGE * (tried_at - since) as f64) as Millis),
-            _ => None,
-        });
-        let longest = in_outage.map_or(LONGEST_GAP, |gap| gap.clamp(YOUNG_OUTAGE_GAP, LONGEST_GAP));
-        outlook.best_wait().min((tried_at + longest - now).max(0) as f64)
+        forecast.outlook(&Present { now, open, agents, duration: self.duration }, demand)
     }
 
     /// Counts the accepts, heard or presumed, that have come in since the last call.
@@ -241,4 +243,15 @@ impl Learner {
         let affordable = MOST_AT_STAKE + STAKE_PER_WASTE * outlook.waste(self.echo.usual_trip());
         (is_flood || at_stake * outlook.price() >= affordable).then_some(news_at)
     }
+}
+
+/// The best wait, but never so long that the route goes untried for more than the longest gap.
+fn planned_wait(forecast: &Forecast, now: Time, ledger: &Ledger, outlook: &Outlook) -> f64 {
+    let tried_at = ledger.attempts().back().map_or(now, |last| last.at);
+    let in_outage = forecast.leading().iter().find_map(|learned| match *learned {
+        Learned::Outage { since } => Some((OUTAGE_GAP_PER_AGE * (tried_at - since) as f64) as Millis),
+        _ => None,
+    });
+    let longest = in_outage.map_or(LONGEST_GAP, |gap| gap.clamp(YOUNG_OUTAGE_GAP, LONGEST_GAP));
+    outlook.best_wait().min((tried_at + longest - now).max(0) as f64)
 }

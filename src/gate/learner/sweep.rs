@@ -20,7 +20,7 @@ const BOOKING_WORK: usize = 2;
 const MOST_FOCUSED: usize = 6;
 
 /// A study in progress.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Sweep {
     evidence: Evidence,
     /// The first attempt that is too new to be in the evidence.

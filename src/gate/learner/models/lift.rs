@@ -12,7 +12,7 @@ const CONVINCED: f64 = 0.97;
 const CONVINCED_FOR: Millis = 15 * SECOND;
 
 /// The case for a lift, built up from sweep to sweep.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Lift {
     /// The weight of a lift since the latest rejection: the sum over each stretch of time of the chance of a lift in
     /// it, times the weight that the other theories had then.
