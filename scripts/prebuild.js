@@ -55,12 +55,13 @@ function releaseEnvironment() {
   const env = Object.fromEntries(Object.entries(pinnedCrossCompiler()).filter(([name]) => !COMPILER_SETTING.test(name)))
   run('cargo', ['fetch', '--locked', '--quiet'], { env })
   const sysroot = run('rustc', ['--print', 'sysroot'], { env, stdio: 'pipe' }).trim()
-  // Panic locations hold source paths. The project's own are relative already.
-  const remaps = [`${sysroot}=/rust`, ...registries().map(name => `${join(CRATES, name)}=/crates`)]
+  const target = join(TOOLS, 'target')
+  // Panic locations hold source paths, and the paths of generated sources sway the order of code. Ours are relative.
+  const remaps = [`${sysroot}=/rust`, `${target}=/target`, ...registries().map(name => `${join(CRATES, name)}=/crates`)]
   return {
     ...env,
     CARGO_ENCODED_RUSTFLAGS: remaps.map(remap => `--remap-path-prefix=${remap}`).join('\x1f'),
-    CARGO_TARGET_DIR: join(TOOLS, 'target'),
+    CARGO_TARGET_DIR: target,
     LIBNODE_PATH: emptyLibnode(),
     // The timestamp in the Windows file's header.
     SOURCE_DATE_EPOCH: '1',
