@@ -229,6 +229,9 @@ impl Gate {
     /// Takes an acceptance as proof that the route was open.
     fn confirm(&mut self, now: Time, flight: &Flight) {
         self.ledger.accept(flight.serial);
+        if let Some(learner) = &mut self.learner {
+            learner.accepted(flight.serial, flight.doubt);
+        }
         if !flight.ticket.background {
             self.closure.accepted(now, flight.sent);
             self.misfits.accepted(flight.ticket.lane);

@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use super::models::Gauge;
 use super::models::outage::Outage;
 use super::models::shared::Share;
+use super::models::{Gauge, Present};
 use super::series::{Rejections, Series, Trial};
 use crate::gate::reported::Quote;
 use crate::signals::Unit;
@@ -12,6 +12,8 @@ use crate::time::MINUTE;
 
 /// Ceilings are about this many requests high, with a long tail.
 const TYPICAL_CEILING: f64 = 8.0;
+/// A limit that admits one request in this many milliseconds is half as common as a generous one.
+const CRAWL: f64 = 30_000.0;
 /// The share of a model's ceilings that lie where it says that they usually do.
 const USUAL_SHARE: f64 = 0.5;
 /// The odds of a limit that the provider has quoted, beside the odds of about one for all others together.
@@ -22,6 +24,10 @@ const QUOTE_TOLERANCE: f64 = 1.02;
 const WHOLE_SHARE: f64 = 0.85;
 /// The odds that a limit is shared with others.
 const SHARED_ODDS: f64 = 0.06;
+/// A gauge is dismissed when uncertain timing could account for this share of its ceiling, since it would fit anything.
+const MOST_BLURRED: f64 = 0.6;
+/// The least chance that timing was as a claim needs it to be.
+const LEAST_IN_TIME: f64 = 0.3;
 /// A gauge may disown this many of its least loaded rejections as someone else's doing.
 const MOST_DISOWNED: usize = 2;
 
@@ -63,7 +69,7 @@ pub struct Examiner<'a> {
     least_cost: f64,
     loads: Vec<f64>,
     /// The rejections at a load higher than any accepted.
-    suspicious: Vec<(f64, &'a Trial)>,
+    suspicious: Vec<(&'a Trial, f64)>,
 }
 
 impl<'a> Examiner<'a> {
@@ -80,30 +86,60 @@ impl<'a> Examiner<'a> {
     }
 
     /// Adds a gauge's claims. Its ceiling is no lower than the highest load accepted, so it can claim only the
-    /// rejections above that; the lowest one that it claims bounds the ceiling from above.
+    /// rejections above that.
     pub fn examine(&mut self, gauge: &mut Gauge, prior: f64, claims: &mut Vec<Claim>) {
         self.loads.clear();
         gauge.model_mut().replay(self.series, &mut self.loads);
-        let tried = self.series.trials.iter().zip(&self.loads);
-        let accepted = tried.clone().filter(|(trial, _)| trial.was_accepted());
         // A ceiling that would not admit one request is an outage, or that request's own problem.
+        let (mut low, mut surely) = (self.least_cost, self.least_cost);
+        for (trial, load) in self.tried().filter(|(trial, _)| trial.was_accepted()) {
+            low = if load > low { load } else { low };
+            surely = if load > surely && trial.slip == 0.0 { load } else { surely };
+        }
+        self.claim_above(low, MOST_DISOWNED, gauge, prior, claims);
+        if surely < low {
+            let unsure = self.tried().filter(|&(trial, load)| trial.was_accepted() && load > surely);
+            let slip = unsure.map(|(trial, _)| trial.slip).fold(1.0, f64::min);
+            self.claim_above(surely, 0, gauge, prior * slip, claims);
+        }
+    }
 
-        let mut low = accepted.fold(self.least_cost, |highest, (_, &load)| if load > highest { load } else { highest });
-        self.suspicious.clear();
-        self.suspicious.extend(tried.filter(|&(_, &load)| load > low).map(|(trial, &load)| (load, trial)));
+    fn tried(&self) -> impl Iterator<Item = (&'a Trial, f64)> {
+        self.series.trials.iter().zip(self.loads.iter().copied())
+    }
 
-        for _ in 0..=MOST_DISOWNED {
-            let Some(high) = self.suspicious.iter().map(|&(load, _)| load).reduce(f64::min) else { break };
-            let rejections = self.suspicious.iter().fold(0, |all, (_, trial)| all | trial.rejection);
-            let need_reordering = self.suspicious.iter().filter(|(load, trial)| load - trial.overtaken_by <= low);
-            let prior = prior * need_reordering.map(|(_, trial)| trial.order_chance).product::<f64>();
+    /// Claims the rejections at a load above `low`. The lowest one claimed bounds the ceiling from above.
+    fn claim_above(&mut self, mut low: f64, disowned: usize, gauge: &Gauge, prior: f64, claims: &mut Vec<Claim>) {
+        let blur = gauge.model().blur(self.series);
+        if blur > MOST_BLURRED * low {
+            return;
+        }
+        let mut suspicious = std::mem::take(&mut self.suspicious);
+        suspicious.clear();
+        suspicious.extend(self.tried().filter(|&(trial, load)| load > low && !trial.was_accepted()));
+        for _ in 0..=disowned {
+            let Some(high) = suspicious.iter().map(|&(_, load)| load).reduce(f64::min) else { break };
+            let rejections = suspicious.iter().fold(0, |all, (trial, _)| all | trial.rejection);
+            let timing: f64 =
+                suspicious.iter().map(|&(trial, load)| self.timing_chance(trial, load - low, blur)).product();
             for (ceiling, chance) in self.ceilings(gauge, low..high) {
                 let meter = Meter { gauge: *gauge, series: self.index, low: ceiling.start, high: ceiling.end };
-                claims.push(Claim { rejections, odds: prior * chance, cause: Cause::Meter(meter) });
+                let odds = prior * timing * chance * self.usability(gauge, ceiling.start);
+                claims.push(Claim { rejections, odds, cause: Cause::Meter(meter) });
             }
-            self.suspicious.retain(|&(load, _)| load > high);
+            suspicious.retain(|&(_, load)| load > high);
             low = high;
         }
+        self.suspicious = suspicious;
+    }
+
+    /// The chance that requests really arrived so that a rejection met more than the ceiling, given the `excess` that
+    /// it has with the benefit of the doubt.
+    fn timing_chance(&self, trial: &Trial, excess: f64, blur: f64) -> f64 {
+        // Where rejections count, a request that did not overtake one would have met its load.
+        let needs_reordering = excess <= trial.overtaken_by || self.series.measure.counts_rejections();
+        let in_time = if excess < blur { (excess / blur).max(LEAST_IN_TIME) } else { 1.0 };
+        in_time * if needs_reordering { trial.order_chance } else { 1.0 }
     }
 
     /// Adds the claim that the gauge just examined is shared, which would explain every rejection.
@@ -112,6 +148,11 @@ impl<'a> Examiner<'a> {
         let meter = Meter { gauge, series: self.index, low: share.level, high: share.level };
         let odds = prior * SHARED_ODDS * self.chance_of(start..start + self.typical_cost) * likelihood;
         claims.push(Claim { rejections, odds, cause: Cause::Shared(meter, share) });
+    }
+
+    /// Few people run agents on a limit that admits next to nothing.
+    fn usability(&self, gauge: &Gauge, ceiling: f64) -> f64 {
+        1.0 / (1.0 + self.typical_cost * gauge.model().pace(ceiling, &Present::TYPICAL) / CRAWL)
     }
 
     /// The prior chance that a ceiling lies in `range`.

@@ -1,14 +1,14 @@
 //! A limit that is always obeyed is never disproved, so now and then a request goes early on purpose.
 
 use super::plan::Outlook;
-use crate::gate::closure::LONGEST_GAP;
-use crate::time::{Millis, SECOND, Time};
+use crate::time::{MINUTE, Millis, SECOND, Time};
 
 /// A dare is due when holding back has probably wasted this many times the price of a rejection.
 const REGRET_IN_PRICES: f64 = 3.0;
 /// A limit may also have lifted. It is tested after this share of its age, within bounds.
 const LIFT_GAP_PER_AGE: f64 = 0.4;
 const SHORTEST_LIFT_GAP: Millis = 40 * SECOND;
+const LONGEST_LIFT_GAP: Millis = 6 * MINUTE;
 /// And only after this many accepts, unless the longest gap has passed.
 const ACCEPTS_PER_LIFT_TEST: u32 = 12;
 /// A dare goes at a different point of each hold, between these shares of it. At the start it would meet any limit
@@ -71,8 +71,8 @@ impl Dares {
         let bearable = REGRET_IN_PRICES * outlook.price() - self.regret;
         let by_regret = if bearable > 0.0 { outlook.wait_to_waste(bearable) } else { 0.0 };
         let gap = ((LIFT_GAP_PER_AGE * (self.tested_at - self.awake_since) as f64) as Millis)
-            .clamp(SHORTEST_LIFT_GAP, LONGEST_GAP);
-        let gap = if self.accepts >= ACCEPTS_PER_LIFT_TEST { gap } else { LONGEST_GAP };
+            .clamp(SHORTEST_LIFT_GAP, LONGEST_LIFT_GAP);
+        let gap = if self.accepts >= ACCEPTS_PER_LIFT_TEST { gap } else { LONGEST_LIFT_GAP };
         let by_lift = (self.tested_at + gap - now).max(0) as f64;
         let point = EARLIEST_IN_HOLD + self.point * (LATEST_IN_HOLD - EARLIEST_IN_HOLD);
         let due = by_regret.min(by_lift).max((point * length.min(held + planned) - held).floor());

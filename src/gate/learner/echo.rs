@@ -15,6 +15,8 @@ const SLOW: f64 = 0.8;
 const LONG_SHOT: f64 = 0.85;
 /// Anything slower was an error inside a stream, which no wait for silence would catch.
 const LONGEST_QUIET: Millis = 5 * SECOND;
+/// A rejection slower than any so far is expected this often, in samples, and less so as the silence grows.
+const UNHEARD_OF: f64 = 0.5;
 /// The trip is taken to vary by at least this much, and by the full jitter until there are enough samples.
 const LEAST_SLACK: Millis = 15;
 const ENOUGH_SAMPLES: usize = 3;
@@ -46,6 +48,17 @@ impl Echo {
     pub fn presumed_at(&self, attempt: &Attempt) -> Option<Time> {
         let quiet = if attempt.doubt.is_some_and(|doubt| doubt > LONG_SHOT) { self.longer_quiet } else { self.quiet };
         (attempt.outcome == Outcome::Pending).then(|| attempt.at + quiet)
+    }
+
+    /// How likely it is that a rejection of this attempt would still not have been heard.
+    pub fn chance_of_rejection(&self, attempt: &Attempt, now: Time) -> f64 {
+        let silence = now - attempt.at;
+        if attempt.outcome != Outcome::Pending || silence >= LONGEST_QUIET {
+            return 0.0;
+        }
+        let slower = self.trips.iter().filter(|&&trip| trip >= silence).count() as f64;
+        let unheard_of = UNHEARD_OF * self.quiet as f64 / silence.max(self.quiet) as f64;
+        (slower + unheard_of) / (self.trips.len() as f64 + UNHEARD_OF)
     }
 
     /// The longest that any attempt takes to be presumed accepted.

@@ -6,7 +6,7 @@ use super::Record;
 use super::echo::Echo;
 use super::series::{Measure, Moment, Rejections, Series, Trial};
 use crate::gate::api::Usage;
-use crate::gate::ledger::{self, Attempt, Outcome};
+use crate::gate::ledger::{self, Attempt, JITTER, Outcome};
 use crate::gate::reported::Quote;
 use crate::time::{MINUTE, Millis, Time};
 
@@ -36,6 +36,8 @@ struct Arrival {
     open: f64,
     takes_room: bool,
     role: Role,
+    /// See [`Trial::slip`].
+    slip: f64,
     /// For a rejection that was moved: how many are now in a row here, and how many requests they were moved past.
     shuffle: (u32, u32),
     /// How many requests this one was moved past.
@@ -59,6 +61,8 @@ pub struct Evidence {
     /// One for each measure that can be told from the others, requests first.
     pub series: Vec<Series>,
     pub rejections: u32,
+    /// The rejections whose stated wait seems to have been worked out.
+    pub timed: Rejections,
     /// Accepted requests over the time of those rejections.
     pub accepts: u32,
     /// When the current run of rejections began, which may be before the ledger does.
@@ -89,7 +93,7 @@ impl Evidence {
                 .map(|measure| count(&arrivals, measure, slack))
                 .collect(),
             rejections,
-
+            timed: timed(&arrivals),
             accepts,
             run_since: record.run_since.map(|since| (since - now) as f64),
             quotes: record.quotes.to_vec(),
@@ -175,6 +179,7 @@ fn read(attempt: &Attempt, now: Time, echo: &Echo, record: &Record) -> Option<Ar
         open,
         takes_room: attempt.outcome.takes_room(),
         role,
+        slip: echo.chance_of_rejection(attempt, now),
         shuffle: (0, 0),
         overtakers: 0,
     })
@@ -212,18 +217,31 @@ fn choose_trials(arrivals: &mut [Arrival], horizon: Moment) -> (u32, u32) {
     (rejections as u32, accepts.min(accepts_at_rejection + early) as u32)
 }
 
+/// The rejections that state a wait, unless they all state the same one.
+fn timed(arrivals: &[Arrival]) -> Rejections {
+    let waits = arrivals.iter().filter_map(|arrival| match arrival.role {
+        Role::Rejection(closed_for) => Some(closed_for),
+        _ => None,
+    });
+    let stated: Vec<_> = waits.enumerate().filter(|&(_, wait)| wait > 0.0).collect();
+    let is_stock = stated.len() > 1 && stated.iter().all(|(_, wait)| (wait - stated[0].1).abs() <= JITTER as f64);
+    if is_stock { 0 } else { stated.iter().fold(0, |all, (index, _)| all | 1 << index) }
+}
+
 /// Books the arrivals by one measure. A rejection with a stated wait is tried at the end of that wait, where it says
 /// the most, unless something was booked or accepted before then.
 fn count(arrivals: &[Arrival], measure: Measure, slack: f64) -> Series {
     let mut series = Series::new(measure, slack);
-    let mut next_bit: Rejections = 1;
+    let (mut next_bit, mut slip): (Rejections, f64) = (1, 0.0);
     for (index, arrival) in arrivals.iter().enumerate() {
         let cost = measure.cost(arrival.size);
+        slip = slip.max(arrival.slip);
         let mut trial = Trial {
             at: arrival.at,
             position: series.len(),
             cost,
             rejection: 0,
+            slip,
             open: arrival.open,
             overtaken_by: f64::from(arrival.overtakers) * cost,
             order_chance: order_chance(arrival),

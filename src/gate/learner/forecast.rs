@@ -6,7 +6,7 @@ use super::models::Present;
 use super::models::shared::Part;
 use super::plan::{Outlook, Prospect};
 use super::series::Moment;
-use super::theory::{MOST_CAUSES, Theories};
+use super::theory::{MOST_CAUSES, Theories, Theory};
 use crate::gate::api::{Learned, Usage};
 use crate::gate::demand::Demand;
 use crate::signals::Unit;
@@ -22,10 +22,13 @@ const CEILING_STRIDE: f64 = 0.645_751_311_064_591;
 const DELAY_COST: f64 = 1.5;
 /// With no limit, the route's pace is taken to grow with the number of agents, up to this many.
 const LARGEST_CROWD: f64 = 32.0;
-/// Under a limit the allowance partly waits for a late request, so its delay costs this many times less.
-const METER_FORGIVES: f64 = 1.7;
 /// A little more delay matters less and less in a long outage: half as much at this age, in milliseconds.
 const OUTAGE_DULLS: f64 = 200_000.0;
+/// Where tries also fail at random, one that comes too early is repeated before that is believed.
+const REPEATS_PER_RANDOM_SHARE: f64 = 2.0;
+/// Waiting on a route that has no limit is the costliest mistake, so that theory is drawn at least this share of the
+/// square root of its chance.
+const HEDGE: f64 = 0.1;
 /// The cost of a rejection that uses up allowance.
 const COUNTED_REJECTION_PRICE: f64 = 5.0;
 
@@ -58,10 +61,15 @@ pub struct Forecast {
 
 impl Forecast {
     pub fn new(evidence: Evidence, theories: &Theories) -> Forecast {
-        let total = theories.total_weight();
+        let unhedged = theories.total_weight();
+        let hedged = |theory: &Theory| match theory.groups.is_empty() {
+            true => theory.weight.max(HEDGE * (theory.weight * unhedged).sqrt()),
+            false => theory.weight,
+        };
+        let total: f64 = theories.ranked.iter().map(hedged).sum();
         let (mut limits, mut drawn, mut covered) = (Vec::new(), 0, 0.0);
         for theory in &theories.ranked {
-            covered += theory.weight / total;
+            covered += hedged(theory) / total;
             let end = ((covered * DRAWS as f64).round() as usize).clamp(drawn, DRAWS);
             for provider in drawn..end {
                 let spread = |stride: f64| ((provider as f64 + 0.5) * stride).fract();
@@ -101,7 +109,8 @@ impl Forecast {
     /// What each provider holds in store for `demand`.
     pub fn outlook(&self, present: &Present, demand: &Demand) -> Outlook {
         let free_pace = present.duration / present.agents.min(LARGEST_CROWD);
-        let mut prospects = vec![Prospect { wait: 0.0, urgency: DELAY_COST / free_pace, price: 1.0 }; DRAWS];
+        let price = 1.0 + REPEATS_PER_RANDOM_SHARE * self.random_share;
+        let mut prospects = vec![Prospect { wait: 0.0, urgency: DELAY_COST / free_pace, price }; DRAWS];
         for &(provider, limit) in &self.limits {
             let prospect = &mut prospects[provider];
             let (opens, pace) = match limit {
@@ -120,9 +129,9 @@ impl Forecast {
                         first = spare_at.max(falls_to(ceiling + cost - room));
                     }
                     if series.measure.counts_rejections() {
-                        prospect.price = COUNTED_REJECTION_PRICE;
+                        prospect.price = price * COUNTED_REJECTION_PRICE;
                     }
-                    (first.max(present.now) + later * pace, cost * pace * METER_FORGIVES)
+                    (first.max(present.now) + later * pace, cost * pace * model.forgiveness(cost / ceiling))
                 }
             };
             prospect.wait = prospect.wait.max(opens - present.now);

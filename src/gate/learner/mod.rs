@@ -58,8 +58,7 @@ const SWEEP_GAP: Millis = 20;
 /// Whatever the odds, an outage is tried again within this share of its age, or this long while it is young.
 const OUTAGE_GAP_PER_AGE: f64 = 0.35;
 const YOUNG_OUTAGE_GAP: Millis = 22 * SECOND;
-/// How long a request is taken to stay open until one has ended, and the weight of each that ends.
-const FIRST_DURATION: f64 = 5000.0;
+/// The weight of each request that ends in the estimate of how long one stays open.
 const DURATION_GAIN: f64 = 0.2;
 
 /// What the learner learns from.
@@ -111,7 +110,7 @@ impl Learner {
             echo: Echo::default(),
             dares: Dares::new(now),
             lift: Lift::default(),
-            duration: FIRST_DURATION,
+            duration: Present::TYPICAL.duration,
         }
     }
 
@@ -129,6 +128,13 @@ impl Learner {
             self.dares.tested(sent);
         }
         self.news += if self.is_limitless() { NEWS_OF_RANDOM_REJECTION } else { 1.0 };
+    }
+
+    /// An accept that had only been presumed is news once more.
+    pub fn accepted(&mut self, serial: Serial, doubt: Option<f64>) {
+        if serial < self.unread {
+            self.news += NEWS_PER_DOUBT * doubt.unwrap_or(BLIND_DOUBT);
+        }
     }
 
     pub fn finished(&mut self, duration: Millis, expected: Usage, actual: Usage) {
@@ -221,7 +227,6 @@ impl Learner {
     /// Counts the accepts, heard or presumed, that have come in since the last call.
     fn read_outcomes(&mut self, now: Time, ledger: &Ledger) {
         self.unread = self.unread.max(ledger.first_serial());
-
         let is_read = |attempt: &&Attempt| self.echo.presumed_at(attempt) <= Some(now);
         for attempt in ledger.from(self.unread).take_while(is_read) {
             self.unread += 1;

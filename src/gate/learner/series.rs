@@ -62,6 +62,8 @@ pub struct Trial {
     pub cost: f64,
     /// Its bit if it was rejected, and zero if it was accepted.
     pub rejection: Rejections,
+    /// For an accept: the chance that a rejection still on its way will undo it, or lower the load that it met.
+    pub slip: f64,
     /// Other requests open when it arrived.
     pub open: f64,
     /// For a rejection that is placed after requests sent later: their cost, and the chance of that order.

@@ -5,7 +5,8 @@ use super::evidence::Evidence;
 use super::forecast::Forecast;
 use super::lineup::{Family, Focus};
 use super::models::lift::Lift;
-use super::models::{outage, random};
+use super::models::outage;
+use super::models::random::Chance;
 use super::theory;
 use crate::gate::ledger::{Ledger, Serial};
 
@@ -30,8 +31,7 @@ pub struct Sweep {
     claims: Vec<Claim>,
     /// Work already done in the current slice.
     work: usize,
-    /// The likelihood of leaving each number of rejections to chance.
-    chance: Vec<f64>,
+    chance: Chance,
     /// The best of each family tried, with its score.
     leaders: Vec<(f64, Focus)>,
 }
@@ -43,7 +43,7 @@ impl Sweep {
         Sweep {
             agenda: agenda.collect(),
             claims: outage::claims(&evidence),
-            chance: random::likelihoods(evidence.accepts, evidence.rejections),
+            chance: Chance::new(&evidence),
             leaders: Vec::new(),
             work: BOOKING_WORK * evidence.series.iter().map(|series| series.len()).sum::<usize>(),
             evidence,
@@ -89,8 +89,9 @@ impl Sweep {
             if family.may_be_shared(measure) {
                 examiner.examine_as_shared(gauge, suspect.odds, self.evidence.all_rejections(), &mut self.claims);
             }
-            let unclaimed = |claim: &Claim| (self.evidence.rejections - claim.rejections.count_ones()) as usize;
-            let score: f64 = self.claims[known..].iter().map(|claim| claim.odds * self.chance[unclaimed(claim)]).sum();
+            let unclaimed = |claim: &Claim| self.evidence.all_rejections() & !claim.rejections;
+            let score: f64 =
+                self.claims[known..].iter().map(|claim| claim.odds * self.chance.of(unclaimed(claim))).sum();
             total += score;
             if score / suspect.odds > best.0 {
                 best = (score / suspect.odds, suspect.coordinate);

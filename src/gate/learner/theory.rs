@@ -1,6 +1,7 @@
 //! Combines claims into theories: up to three causes at once, with random rejection for what they leave.
 
 use super::claim::{Cause, Claim};
+use super::models::random::Chance;
 use super::series::Rejections;
 
 /// The most causes in one theory.
@@ -64,12 +65,11 @@ impl Theories {
     }
 }
 
-/// Searches for the best accounts of `all` the rejections, given the likelihood of leaving any number to `chance`.
-pub fn weigh(claims: &[Claim], all: Rejections, chance: &[f64]) -> Theories {
+/// Searches for the best accounts of `all` the rejections.
+pub fn weigh(claims: &[Claim], all: Rejections, chance: &Chance) -> Theories {
     let groups = group(claims);
-    let likelihood = |unclaimed: Rejections| chance[unclaimed.count_ones() as usize];
-    let mut ranked = vec![Theory { groups: Vec::new(), unclaimed: all, weight: likelihood(all), odds: 1.0 }];
-    let mut best = likelihood(all);
+    let mut ranked = vec![Theory { groups: Vec::new(), unclaimed: all, weight: chance.of(all), odds: 1.0 }];
+    let mut best = chance.of(all);
     let mut beam = ranked.clone();
     for size in 0..MOST_CAUSES {
         let mut larger = Vec::new();
@@ -78,7 +78,7 @@ pub fn weigh(claims: &[Claim], all: Rejections, chance: &[f64]) -> Theories {
             {
                 let odds = base.odds * group.odds() * if size == 0 { 1.0 } else { EXTRA_CAUSE };
                 let unclaimed = base.unclaimed & !group.rejections;
-                let weight = odds * likelihood(unclaimed);
+                let weight = odds * chance.of(unclaimed);
                 if weight <= NEGLIGIBLE * best {
                     continue;
                 }
@@ -95,7 +95,7 @@ pub fn weigh(claims: &[Claim], all: Rejections, chance: &[f64]) -> Theories {
         beam = larger.iter().take(BEAM).cloned().collect();
         ranked.append(&mut larger);
     }
-    ranked.retain(|theory| theory.weight >= NEGLIGIBLE * best);
+    ranked.retain(|theory| theory.groups.is_empty() || theory.weight >= NEGLIGIBLE * best);
     ranked.sort_by(|a, b| b.weight.total_cmp(&a.weight));
     Theories { groups, ranked }
 }

@@ -136,7 +136,11 @@ impl Counter {
 
     pub fn opens_at(&self, now: Time, ledger: &Ledger, demand: &Demand) -> Time {
         let Reading { sent, heard, remaining, .. } = self.latest;
-        let mut unread = ledger.after(sent - JITTER - 1).filter(|attempt| attempt.outcome == Outcome::Pending);
+        // Where room comes back all the time, a later request that found more of it is not in the reading either.
+        let flows = self.errors.best() != Refill::AtReset;
+        let mut unread = ledger.after(sent - JITTER - 1).filter(|attempt| {
+            attempt.outcome == Outcome::Pending || (flows && attempt.at > sent && attempt.outcome.takes_room())
+        });
         let in_flight: f64 = unread.clone().map(|attempt| self.padded_cost(attempt.size)).sum();
         let (room, later) = demand.split(self.padded_cost(demand.size), self.limit);
         let shortfall = room + in_flight - remaining;

@@ -8,6 +8,9 @@ use crate::gate::learner::series::{Moment, Series};
 use crate::signals::Unit;
 use crate::time::MINUTE;
 
+/// A deep bucket keeps what a late request leaves in it, and makes up nearly all of a delay.
+const FORGIVES: f64 = 3.0;
+
 #[derive(Clone, Copy, Debug)]
 pub struct Bucket {
     /// Cost drained each millisecond.
@@ -45,6 +48,10 @@ impl Model for Bucket {
         }));
     }
 
+    fn blur(&self, series: &Series) -> f64 {
+        2.0 * self.rate * series.slack
+    }
+
     fn falls_to(&self, level: f64, series: &Series, _: &Present) -> Moment {
         let mut bucket = *self;
         (self.position..series.len()).for_each(|position| bucket.book_up_to(position + 1, series));
@@ -53,6 +60,10 @@ impl Model for Bucket {
 
     fn pace(&self, _: f64, _: &Present) -> f64 {
         1.0 / self.rate
+    }
+
+    fn forgiveness(&self, fill: f64) -> f64 {
+        1.0 + FORGIVES * (1.0 - fill).max(0.0)
     }
 
     fn suits(&self, window: f64, limit: f64) -> bool {

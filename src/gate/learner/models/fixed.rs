@@ -6,6 +6,9 @@ use crate::gate::learner::series::{Moment, Series};
 use crate::signals::Unit;
 use crate::time::Millis;
 
+/// A late request can still use the rest of its window.
+const FORGIVES: f64 = 1.7;
+
 #[derive(Clone, Copy, Debug)]
 pub struct Fixed {
     pub length: f64,
@@ -43,6 +46,10 @@ impl Model for Fixed {
 
     fn pace(&self, ceiling: f64, _: &Present) -> f64 {
         self.length / ceiling
+    }
+
+    fn forgiveness(&self, _: f64) -> f64 {
+        FORGIVES
     }
 
     fn suits(&self, window: f64, _: f64) -> bool {

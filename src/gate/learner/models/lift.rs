@@ -1,6 +1,7 @@
 //! Whatever caused the rejections may have gone since the last one. Without this suspect, a limit that has lifted
 //! would be replaced by ever stranger ones that still fit its old rejections.
 
+use super::random::Chance;
 use crate::gate::learner::claim::{Cause, Claim};
 use crate::gate::learner::evidence::Evidence;
 use crate::time::{Millis, SECOND, Time};
@@ -35,11 +36,11 @@ impl Lift {
         *self = Lift { forgotten_until: lifted_at.unwrap_or(self.forgotten_until), ..Lift::default() };
     }
 
-    /// Its claim on all the rejections, given the likelihood of leaving each number of them to `chance`.
-    pub fn claim(&mut self, evidence: &Evidence, chance: &[f64]) -> Option<Claim> {
+    /// Its claim on all the rejections.
+    pub fn claim(&mut self, evidence: &Evidence, chance: &Chance) -> Option<Claim> {
         self.weight += self.others * ((evidence.origin - self.weighed_at) as f64 / LIFETIME).min(1.0);
         let rejections = evidence.all_rejections();
-        let odds = self.weight / chance.first()?;
+        let odds = self.weight / chance.of(0);
         (odds > 0.0 && odds.is_finite()).then_some(Claim { rejections, odds, cause: Cause::Past })
     }
 

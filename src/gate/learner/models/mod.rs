@@ -49,17 +49,31 @@ pub struct Present {
     pub duration: f64,
 }
 
+impl Present {
+    /// What is assumed of a route until its requests have been timed.
+    pub const TYPICAL: Present = Present { now: 0.0, open: 0.0, agents: 1.0, duration: 5000.0 };
+}
+
 /// A way of measuring load.
 pub trait Model {
     /// Appends the load of each trial, its own cost included. Timing is uncertain, so an accept gets the least load
     /// that it may have met and a rejection the most: the true model is then never contradicted.
     fn replay(&mut self, series: &Series, loads: &mut Vec<f64>);
 
+    /// How much of the difference between two loads may be owed to that benefit of the doubt.
+    fn blur(&self, _series: &Series) -> f64 {
+        0.0
+    }
+
     /// When the load will surely have fallen to `level`, if nothing more is sent. It may be in the past.
     fn falls_to(&self, level: f64, series: &Series, present: &Present) -> Moment;
 
     /// The time in which a cost of one is served, in the long run.
     fn pace(&self, ceiling: f64, present: &Present) -> f64;
+
+    /// How many times less a delay costs than that pace suggests, because the allowance waits for a late request.
+    /// `fill` is the share of the ceiling that the request takes.
+    fn forgiveness(&self, fill: f64) -> f64;
 
     /// Whether a limit quoted for `window` can be this model's ceiling.
     fn suits(&self, window: f64, limit: f64) -> bool;

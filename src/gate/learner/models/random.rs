@@ -1,6 +1,9 @@
 //! Random rejection: a crowded upstream bounces a share of requests whatever we do. It explains whatever the other
 //! models leave unexplained.
 
+use crate::gate::learner::evidence::Evidence;
+use crate::gate::learner::series::Rejections;
+
 /// The shares considered, and how common each is. Above the last, an outage is the better explanation.
 const SHARES: [(f64, f64); 10] = [
     (0.01, 0.062),
@@ -18,13 +21,34 @@ const SHARES: [(f64, f64); 10] = [
 /// How common it is, on the same scale, to reject nothing at random.
 const NEVER: f64 = 0.4;
 
-/// The likelihood of the accepts and of each possible number of random rejections, from none up to `rejections`.
-pub fn likelihoods(accepts: u32, rejections: u32) -> Vec<f64> {
-    let mut weights = SHARES.map(|(share, prior)| prior * libm::pow(1.0 - share, accepts.into()));
-    let next = |count| {
-        let likelihood = weights.iter().sum::<f64>() + if count == 0 { NEVER } else { 0.0 };
-        weights.iter_mut().zip(SHARES).for_each(|(weight, (share, _))| *weight *= share);
-        likelihood
-    };
-    (0..=rejections).map(next).collect()
+/// A wait that the provider has worked out comes from a limiter. These are the odds that it is made up instead.
+const MADE_UP_WAIT: f64 = 0.1;
+
+/// How likely it is that chance alone caused some of the rejections, and spared the accepts.
+#[derive(Clone, Debug)]
+pub struct Chance {
+    /// For each number of rejections, from none up to all.
+    by_count: Vec<f64>,
+    timed: Rejections,
+}
+
+impl Chance {
+    pub fn new(evidence: &Evidence) -> Chance {
+        let mut weights = SHARES.map(|(share, prior)| prior * libm::pow(1.0 - share, evidence.accepts.into()));
+        let next = |count| {
+            let likelihood = weights.iter().sum::<f64>() + if count == 0 { NEVER } else { 0.0 };
+            weights.iter_mut().zip(SHARES).for_each(|(weight, (share, _))| *weight *= share);
+            likelihood
+        };
+        Chance { by_count: (0..=evidence.rejections).map(next).collect(), timed: evidence.timed }
+    }
+
+    pub fn of(&self, rejections: Rejections) -> f64 {
+        // A provider that makes up one wait makes up others, so the odds fall slowly with their number.
+        let made_up = match (rejections & self.timed).count_ones() {
+            0 => 1.0,
+            count => MADE_UP_WAIT / f64::from(count),
+        };
+        self.by_count[rejections.count_ones() as usize] * made_up
+    }
 }
