@@ -5,14 +5,13 @@ use super::agent::Caller;
 use super::setback::Setback;
 use super::waits::Span;
 use crate::backoff::Backoff;
+use crate::gate::FALSE_HINTS;
 use crate::protocol::WaitKind;
 use crate::signals::Class;
 use crate::time::{MINUTE, Millis, SECOND, Time};
 
 /// Where doubled waits stop growing, unless `maxDelayMs` says otherwise.
 const LONGEST_GUESS: Millis = 5 * MINUTE;
-/// After this many stated waits have proved too short, the next one is only a lower bound.
-const FALSE_HINTS: u32 = 2;
 /// The gate probes as if tries were free. Counted ones are spread out, so that ten retries or eight follow-ups
 /// outlast an outage of several minutes.
 const COUNTED_RETRIES: Backoff = Backoff { first: SECOND / 2, longest: LONGEST_GUESS, jitter: 0.0 };

@@ -6,7 +6,7 @@ use crate::time::{HOUR, MINUTE, Millis, SECOND, Time};
 /// Added to a stated wait, which the provider may have rounded down to the millisecond.
 pub const PADDING: Millis = 2;
 /// After this many hints have proved too short, a hint is only a lower bound.
-const STRIKES: u32 = 2;
+pub const FALSE_HINTS: u32 = 2;
 /// A longer wait closes the route even when it is always the same: it is too costly a claim to ignore.
 const LONGEST_STOCK_ANSWER: Millis = 10 * SECOND;
 /// The first pause in a usage window with no stated reset. It doubles with each probe that fails.
@@ -44,6 +44,8 @@ struct Hint {
 pub struct Stamp {
     pub at: Time,
     rejections: u64,
+    /// The stated wait that it is the first to follow.
+    tests: Option<Millis>,
 }
 
 /// Why and until when nothing should be sent.
@@ -97,11 +99,12 @@ impl Closure {
     }
 
     fn trusts_hints(&self) -> bool {
-        self.strikes < STRIKES
+        self.strikes < FALSE_HINTS
     }
 
     pub fn stamp(&self, now: Time) -> Stamp {
-        Stamp { at: now, rejections: self.rejections }
+        let due = self.hint.filter(|hint| !hint.probed && now >= self.stated_until);
+        Stamp { at: now, rejections: self.rejections, tests: due.map(|hint| hint.wait) }
     }
 
     pub fn sent(&mut self, now: Time) {
@@ -137,13 +140,15 @@ impl Closure {
         self.usage_pause = 0;
     }
 
-    pub fn rejected(&mut self, now: Time, Stamp { at: sent, rejections }: Stamp, class: Class, stated_wait: Millis) {
+    pub fn rejected(&mut self, now: Time, stamp: Stamp, class: Class, stated_wait: Millis) {
+        let Stamp { at: sent, rejections, tests } = stamp;
         if sent - self.until().max(self.rejected_at) > RUN_EXPIRES {
             (self.run, self.hint, self.strikes) = (None, None, 0);
         }
         let is_news = rejections == self.rejections;
-        if let Some(hint) = self.hint.take_if(|_| sent >= self.stated_until) {
-            (self.strikes, self.discredited) = (self.strikes.saturating_add(1), hint.wait);
+        if let Some(wait) = tests {
+            (self.strikes, self.discredited) = (self.strikes.saturating_add(1), wait);
+            self.hint.take_if(|hint| hint.probed);
         }
         if stated_wait > 0 {
             self.stated_until = self.stated_until.max(now + stated_wait + PADDING);

@@ -21,6 +21,7 @@ mod tests;
 use std::collections::BTreeMap;
 
 pub use api::{Learned, Limits, Poll, Rejection, Ticket, TicketId, Usage};
+pub use closure::FALSE_HINTS;
 use closure::{Closure, Stamp};
 use learner::{Learner, Record};
 use ledger::{Ledger, Outcome, Serial};

@@ -145,6 +145,9 @@ impl<'a> Examiner<'a> {
     /// Adds the claim that the gauge just examined is shared, which would explain every rejection.
     pub fn examine_as_shared(&self, gauge: Gauge, prior: f64, rejections: Rejections, claims: &mut Vec<Claim>) {
         let Some((start, share, likelihood)) = Share::follow(self.series, &self.loads) else { return };
+        if gauge.model().blur(self.series) > MOST_BLURRED * share.level.max(self.typical_cost) {
+            return;
+        }
         let meter = Meter { gauge, series: self.index, low: share.level, high: share.level };
         let odds = prior * SHARED_ODDS * self.chance_of(start..start + self.typical_cost) * likelihood;
         claims.push(Claim { rejections, odds, cause: Cause::Shared(meter, share) });

@@ -15,6 +15,8 @@ const ACCEPTS_PER_LIFT_TEST: u32 = 12;
 /// that the last request filled, and at the end its success would prove little.
 const EARLIEST_IN_HOLD: f64 = 0.2;
 const LATEST_IN_HOLD: f64 = 0.8;
+/// Each dare that is not rejected brings the next one this much closer to the start of its hold.
+const BOLDER: f64 = 0.6;
 /// Steps of the golden ratio visit the points in between evenly.
 const POINT_STRIDE: f64 = 0.618_033_988_749_895;
 
@@ -39,12 +41,14 @@ pub struct Dares {
     regret: f64,
     /// Where the next dare goes between the earliest and the latest point, from 0 to 1.
     point: f64,
+    /// Requests that have gone early since the last test.
+    streak: i32,
     hold: Option<Hold>,
 }
 
 impl Dares {
     pub fn new(now: Time) -> Dares {
-        Dares { awake_since: now, tested_at: now, accepts: 0, regret: 0.0, point: 0.5, hold: None }
+        Dares { awake_since: now, tested_at: now, accepts: 0, regret: 0.0, point: 0.5, streak: 0, hold: None }
     }
 
     pub fn accepted(&mut self) {
@@ -53,12 +57,18 @@ impl Dares {
 
     /// A request that was expected to fail has failed.
     pub fn tested(&mut self, at: Time) {
-        (self.tested_at, self.accepts, self.regret) = (at, 0, 0.0);
+        (self.tested_at, self.accepts, self.regret, self.streak) = (at, 0, 0.0, 0);
         self.point = (self.point + POINT_STRIDE).fract();
     }
 
+    pub fn sent(&mut self, now: Time) {
+        let is_early = self.hold.as_ref().is_some_and(|hold| ((now - hold.judged_at) as f64) < hold.planned.floor());
+        self.streak = self.streak.saturating_add(is_early.into());
+        self.settle(now);
+    }
+
     /// Ends the hold in progress, and tells when it began and how long it was to be.
-    pub fn settle(&mut self, now: Time) -> Option<(Time, f64)> {
+    fn settle(&mut self, now: Time) -> Option<(Time, f64)> {
         let hold = self.hold.take()?;
         self.regret += hold.outlook.waste(hold.planned.min((now - hold.judged_at) as f64));
         Some((hold.began, hold.length))
@@ -75,6 +85,7 @@ impl Dares {
         let gap = if self.accepts >= ACCEPTS_PER_LIFT_TEST { gap } else { LONGEST_LIFT_GAP };
         let by_lift = (self.tested_at + gap - now).max(0) as f64;
         let point = EARLIEST_IN_HOLD + self.point * (LATEST_IN_HOLD - EARLIEST_IN_HOLD);
+        let point = point * libm::pow(BOLDER, self.streak.into());
         let due = by_regret.min(by_lift).max((point * length.min(held + planned) - held).floor());
         self.hold = Some(Hold { began, length, judged_at: now, outlook, planned });
         if held + due <= LATEST_IN_HOLD * (held + planned) { due } else { planned }

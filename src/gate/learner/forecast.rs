@@ -123,7 +123,8 @@ impl Forecast {
                     let (series, model) = (&self.evidence.series[meter.series], meter.gauge.model());
                     let (cost, pace) = (series.measure.cost(demand.size), model.pace(ceiling, present));
                     let (room, later) = demand.split(cost, ceiling);
-                    let falls_to = |level| model.falls_to(level, series, present);
+                    let reserve = cost * model.reserve(cost / ceiling);
+                    let falls_to = |level: f64| model.falls_to((level - reserve).max(0.0), series, present);
                     let mut first = if room > 0.0 { falls_to(ceiling - room) } else { present.now };
                     if spare_at < first {
                         first = spare_at.max(falls_to(ceiling + cost - room));

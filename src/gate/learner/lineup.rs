@@ -1,6 +1,7 @@
 //! The gauges to try. Window edges, odd lengths and refill rates are searched on a grid that is finest around the
 //! value that did best last time.
 
+use super::edges::Reopenings;
 use super::models::bucket::Bucket;
 use super::models::concurrency::Concurrency;
 use super::models::fixed::Fixed;
@@ -13,6 +14,7 @@ use crate::time::{MINUTE, Millis, SECOND, Time};
 const SLIDING_ODDS: f64 = 0.3;
 const ODD_SLIDING_ODDS: f64 = 0.03;
 const FIXED_ODDS: f64 = 0.25;
+const ODD_FIXED_ODDS: f64 = 0.03;
 const BUCKET_ODDS: f64 = 0.3;
 const USUAL_BUCKET_ODDS: f64 = 0.1;
 const CONCURRENCY_ODDS: f64 = 0.25;
@@ -35,6 +37,12 @@ const QUICKEST_REFILL_IN_SLACKS: f64 = 5.0;
 /// The range of that logarithm that the buckets' odds are spread over.
 const RATE_SPREAD: f64 = 5.0;
 
+/// Odd fixed windows are whole seconds long, up to this many. Those that are not multiples of five are this much rarer.
+const LONGEST_ODD_FIXED: Millis = 300;
+const UNROUND_SHARE: f64 = 0.06;
+/// How many edges are tried for each.
+const ODD_EDGES: u8 = 3;
+
 /// Whole numbers of requests a minute are tried one by one up to this, each with next to no tolerance.
 const MOST_USUAL_RATE: u8 = 60;
 const EXACT_RATE: f64 = 1.0001;
@@ -48,6 +56,8 @@ pub enum Family {
     OddSliding,
     /// Of one length, by where the edges fall, as a share of it from the Unix epoch.
     Fixed(Millis),
+    /// Of any other length, with edges where the route has reopened.
+    OddFixed,
     /// Refilled by a small whole number of requests a minute.
     UsualBucket,
     /// By the logarithm of the rate.
@@ -73,10 +83,21 @@ pub struct Suspect {
 impl Family {
     /// The families worth trying on a measure.
     pub fn all(measure: Measure) -> impl Iterator<Item = Family> {
-        let others =
-            [Family::Concurrency, Family::UsualSliding, Family::OddSliding, Family::UsualBucket, Family::Bucket];
+        let others = [
+            Family::Concurrency,
+            Family::UsualSliding,
+            Family::OddSliding,
+            Family::OddFixed,
+            Family::UsualBucket,
+            Family::Bucket,
+        ];
         let all = others.into_iter().chain(USUAL_WINDOWS.map(|(length, _)| Family::Fixed(length)));
         all.filter(move |family| family.odds(measure) >= LEAST_ODDS)
+    }
+
+    /// Whether its members lie on a grid that a focus makes finer.
+    pub fn zooms(self) -> bool {
+        matches!(self, Family::OddSliding | Family::Fixed(_) | Family::Bucket)
     }
 
     /// Whether the family is common enough to be tried as a shared limit too.
@@ -92,6 +113,8 @@ impl Family {
             Family::Concurrency | Family::UsualBucket => 0.0,
             Family::UsualSliding => SLIDING_ODDS * measure.prior(),
             Family::OddSliding => ODD_SLIDING_ODDS * measure.prior(),
+            Family::OddFixed if measure.counts_rejections() => 0.0,
+            Family::OddFixed => ODD_FIXED_ODDS * measure.prior(),
             Family::Bucket => BUCKET_ODDS * measure.prior(),
             Family::Fixed(length) => {
                 let usual = USUAL_WINDOWS.iter().find(|&&(usual, _)| usual == length);
@@ -119,10 +142,15 @@ impl Family {
             Family::Fixed(length) => {
                 let coarse = if length == MINUTE { COARSE_MINUTE_PHASE } else { COARSE_PHASE };
                 let (past_edge, length) = (origin.0.rem_euclid(length) as f64, length as f64);
-                let fixed =
-                    |(at, width)| suspect(Gauge::Fixed(Fixed { length, edge: at * length - past_edge }), width, at);
+                let fixed = |(at, width): (f64, f64)| {
+                    let window = Fixed { length, edge: at * length - past_edge, tolerance: width * length / 2.0 };
+                    suspect(Gauge::Fixed(window), width, at)
+                };
                 let from = focus.map_or(0.0, |focus| focus.rem_euclid(1.0) - 0.5);
                 cells(from, from + 1.0, coarse, focus.map(|_| from + 0.5)).map(fixed).collect()
+            }
+            Family::OddFixed => {
+                odd_fixed(series).map(|(window, share)| suspect(Gauge::Fixed(window), share, 0.0)).collect()
             }
             Family::UsualBucket => {
                 let bucket = |requests: u8| {
@@ -146,6 +174,22 @@ impl Family {
             }
         }
     }
+}
+
+/// The fixed windows of unusual length that fit the route's reopenings, each with its share of all such windows.
+fn odd_fixed(series: &Series) -> impl Iterator<Item = (Fixed, f64)> {
+    let reopenings = Reopenings::new(series);
+    let odd =
+        (1..=LONGEST_ODD_FIXED).filter(|seconds| USUAL_WINDOWS.iter().all(|&(usual, _)| usual != seconds * SECOND));
+    let fitting = odd.filter_map(move |seconds| Some((seconds, reopenings.edge((seconds * SECOND) as f64)?)));
+    fitting.flat_map(|(seconds, edges)| {
+        let (length, width) = ((seconds * SECOND) as f64, (edges.end - edges.start) / f64::from(ODD_EDGES));
+        let share = if seconds % 5 == 0 { 1.0 } else { UNROUND_SHARE } * 2.0 / seconds as f64;
+        (0..ODD_EDGES).map(move |cell| {
+            let edge = edges.start + (f64::from(cell) + 0.5) * width;
+            (Fixed { length, edge, tolerance: width / 2.0 }, share * width / length)
+        })
+    })
 }
 
 /// The cost booked per millisecond, over ten seconds at least.

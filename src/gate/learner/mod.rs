@@ -8,6 +8,7 @@
 mod claim;
 mod dare;
 mod echo;
+mod edges;
 mod evidence;
 mod forecast;
 mod lineup;
@@ -49,8 +50,9 @@ const TEST_DOUBT: f64 = 0.5;
 /// A sweep is due when the news since the last one adds up to 1. An accept counts its doubt this many times over.
 const NEWS_PER_DOUBT: f64 = 8.0;
 const NEWS_OF_ACCEPT: f64 = 1.0 / 24.0;
-/// The news in a rejection on a route that seems to reject at random.
+/// The news in a rejection on a route that seems to reject at random, once it has done so this often.
 const NEWS_OF_RANDOM_REJECTION: f64 = 0.34;
+const ROUTINE: u32 = 16;
 /// With at most this many agents, an estimate looks ahead to the end of the sweep in progress.
 const PREVIEWED_AGENTS: usize = 8;
 /// The shortest time from the start of one sweep to the next.
@@ -115,7 +117,7 @@ impl Learner {
     }
 
     pub fn sent(&mut self, now: Time, size: Usage) {
-        self.dares.settle(now);
+        self.dares.sent(now);
         if let Some(forecast) = &mut self.forecast {
             forecast.book(now, size);
         }
@@ -127,7 +129,8 @@ impl Learner {
         if doubt.is_none_or(|doubt| doubt > TEST_DOUBT) {
             self.dares.tested(sent);
         }
-        self.news += if self.is_limitless() { NEWS_OF_RANDOM_REJECTION } else { 1.0 };
+        let is_routine = self.is_limitless() && self.forecast.iter().any(|last| last.evidence().rejections >= ROUTINE);
+        self.news += if is_routine { NEWS_OF_RANDOM_REJECTION } else { 1.0 };
     }
 
     /// An accept that had only been presumed is news once more.

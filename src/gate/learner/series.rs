@@ -7,7 +7,7 @@ use crate::signals::Unit;
 pub type Moment = f64;
 
 /// A set of the rejections under study, one bit for each.
-pub type Rejections = u64;
+pub type Rejections = u128;
 
 /// What a limiter may be counting.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

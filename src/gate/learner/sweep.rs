@@ -97,7 +97,7 @@ impl Sweep {
                 best = (score / suspect.odds, suspect.coordinate);
             }
         }
-        if total > 0.0 && !matches!(family, Family::Concurrency | Family::UsualSliding | Family::UsualBucket) {
+        if total > 0.0 && family.zooms() {
             self.leaders.push((total, Focus { family, measure, coordinate: best.1 }));
         }
         suspects.len() * (series.trials.len() + SUSPECT_WORK)

@@ -8,6 +8,8 @@ use crate::gate::learner::series::{Moment, Series};
 use crate::signals::Unit;
 use crate::time::MINUTE;
 
+/// Room left in a deep bucket is not lost, and covers errors in its rate and in a request's size.
+const RESERVE: f64 = 0.08;
 /// A deep bucket keeps what a late request leaves in it, and makes up nearly all of a delay.
 const FORGIVES: f64 = 3.0;
 
@@ -28,11 +30,13 @@ impl Bucket {
         Bucket { rate, tolerance, backlog: 0.0, at: Moment::MIN, position: 0 }
     }
 
-    /// Adds the bookings up to `position`. Several at once are taken to keep the bucket from running dry between them.
+    /// Adds the bookings up to `position`. The bucket is taken not to run dry between the first and the last.
     fn book_up_to(&mut self, position: usize, series: &Series) {
         if position > self.position {
             let at = series.time(position - 1);
-            let drained = self.backlog - self.rate * (at - self.at) + series.between(self.position, position);
+            let first_at = series.time(self.position);
+            let before = (self.backlog - self.rate * (first_at - self.at)).max(0.0);
+            let drained = before + series.between(self.position, position) - self.rate * (at - first_at);
             (self.backlog, self.at) = (drained.max(series.between(position - 1, position)), at);
             self.position = position;
         }
@@ -64,6 +68,10 @@ impl Model for Bucket {
 
     fn forgiveness(&self, fill: f64) -> f64 {
         1.0 + FORGIVES * (1.0 - fill).max(0.0)
+    }
+
+    fn reserve(&self, fill: f64) -> f64 {
+        RESERVE * (1.0 - fill).max(0.0)
     }
 
     fn suits(&self, window: f64, limit: f64) -> bool {

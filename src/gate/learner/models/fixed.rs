@@ -6,6 +6,8 @@ use crate::gate::learner::series::{Moment, Series};
 use crate::signals::Unit;
 use crate::time::Millis;
 
+/// Everyone goes at the edge, so missing it by a hair costs a rejection for each. Going later costs next to nothing.
+const EDGE_MARGIN: f64 = 100.0;
 /// A late request can still use the rest of its window.
 const FORGIVES: f64 = 1.7;
 
@@ -14,6 +16,8 @@ pub struct Fixed {
     pub length: f64,
     /// Any one of the edges.
     pub edge: Moment,
+    /// This window stands for those whose edges are up to this much earlier or later.
+    pub tolerance: f64,
 }
 
 impl Fixed {
@@ -41,7 +45,8 @@ impl Model for Fixed {
     }
 
     fn falls_to(&self, level: f64, series: &Series, _: &Present) -> Moment {
-        series.sheds_to(level).map_or(Moment::MIN, |booked| self.edge_after(booked) + series.slack)
+        let margin = self.tolerance + series.slack + EDGE_MARGIN;
+        series.sheds_to(level).map_or(Moment::MIN, |booked| self.edge_after(booked) + margin)
     }
 
     fn pace(&self, ceiling: f64, _: &Present) -> f64 {

@@ -75,6 +75,11 @@ pub trait Model {
     /// `fill` is the share of the ceiling that the request takes.
     fn forgiveness(&self, fill: f64) -> f64;
 
+    /// The room worth keeping free beyond a request's own, as a share of it.
+    fn reserve(&self, _fill: f64) -> f64 {
+        0.0
+    }
+
     /// Whether a limit quoted for `window` can be this model's ceiling.
     fn suits(&self, window: f64, limit: f64) -> bool;
 
