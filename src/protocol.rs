@@ -4,7 +4,7 @@
 //! id, in the same reply or a later one; [`Event::Cancel`] withdraws it instead. One request goes like this:
 //!
 //! ```text
-//! Request ─▶ Send,  then Accepted?,  then Ended  or  Failed ─▶ Report
+//! Request ─▶ Send,  then Departed?, Accepted?,  then Ended  or  Failed ─▶ Report
 //! Recover ─▶ Pass | GiveUp | AskOthers | Waiting, later Retry       after Failed; a Retry leads to a new Request
 //! Idle    ─▶ Pass | Waiting, later FollowUp or Replaced             whenever an agent stops running
 //! ```
@@ -140,6 +140,8 @@ messages! {
     pub enum Event {
         /// Asks when a request may be sent. `chars` is its size, wanted only after [`Action::MeasureRequests`].
         Request { id: Id, agent: Option<AgentRef>, route: Route, purpose: Purpose, chars: Option<f64> },
+        /// A request has been written to its connection. Not every adapter lets this be seen.
+        Departed { id: Id },
         /// The provider has begun to answer.
         Accepted { id: Id, headers: Headers },
         /// A request is over, and the provider did not fail it.

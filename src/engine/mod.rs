@@ -98,6 +98,7 @@ impl Engine {
         self.routes.retain(|_, route| !route.is_spent(self.clock.now));
         match event {
             Event::Request { id, agent, route, purpose, chars } => self.admit(id, agent, route, purpose, chars),
+            Event::Departed { id } => self.departed(id),
             Event::Accepted { id, headers } => self.accepted(id, &headers),
             Event::Ended { id, ending, usage } => self.ended(id, ending, usage),
             Event::Failed { id, failure, response, reasoning, user_text } => {

@@ -66,6 +66,14 @@ impl Engine {
         self.actions.push(Action::Send { id, strip: thinking.strip, thinking_off: thinking.off });
     }
 
+    pub(super) fn departed(&mut self, id: Id) {
+        let Some((route, ticket)) = self.flights.get(&id).map(|flight| (flight.route.clone(), flight.ticket)) else {
+            return;
+        };
+        let now = self.clock.now;
+        self.gate(&route).departed(now, ticket);
+    }
+
     pub(super) fn accepted(&mut self, id: Id, headers: &Headers) {
         let Some(flight) = self.flights.get_mut(&id).filter(|flight| !flight.accepted) else { return };
         flight.accepted = true;

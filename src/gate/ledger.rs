@@ -43,6 +43,8 @@ impl Outcome {
 /// One request that was sent.
 #[derive(Clone, Copy, Debug)]
 pub struct Attempt {
+    released: Time,
+    /// When it left this machine, as far as is known. Setting up a connection or uploading can take seconds.
     pub at: Time,
     pub lane: u64,
     /// Estimated until the usage is known; zero if there was nothing to go on.
@@ -50,18 +52,18 @@ pub struct Attempt {
     pub outcome: Outcome,
     /// The chance, as judged when it was sent, that a limit stood in its way. A sleeping gate does not judge.
     pub doubt: Option<f64>,
-    /// Earlier requests that held a slot when it was sent.
-    pub open: u32,
-    /// How many of those ended so soon after that they may have been gone when it arrived.
-    pub closing: u32,
+    /// When it gave up its slot, if it had one.
+    ended: Option<Time>,
 }
 
-/// Attempts in the order sent.
+/// Attempts in the order released.
 #[derive(Debug, Default)]
 pub struct Ledger {
     attempts: VecDeque<Attempt>,
     forgotten: Serial,
     open: u32,
+    /// The longest that any attempt took to leave.
+    longest_lag: Millis,
 }
 
 impl Ledger {
@@ -74,9 +76,10 @@ impl Ledger {
         self.attempts.range(self.index(serial)..)
     }
 
-    /// The attempts sent after `time`, oldest first.
+    /// The attempts that left after `time`.
     pub fn after(&self, time: Time) -> impl DoubleEndedIterator<Item = &Attempt> + Clone {
-        self.attempts.range(self.attempts.partition_point(|attempt| attempt.at <= time)..)
+        let first = self.attempts.partition_point(|attempt| attempt.released + self.longest_lag <= time);
+        self.attempts.range(first..).filter(move |attempt| attempt.at > time)
     }
 
     /// When the attempt was sent that must expire for the room taken after `time` to fall to `level`, if any must.
@@ -87,7 +90,10 @@ impl Ledger {
             kept += cost(attempt.size);
             kept > level
         });
-        last_to_go.map(|attempt| attempt.at)
+        // One that was released before it may have left after it.
+        let last_to_go = last_to_go?;
+        let rivals = newest_first.take_while(|attempt| attempt.released + self.longest_lag > last_to_go.at);
+        Some(rivals.map(|attempt| attempt.at).fold(last_to_go.at, Time::max))
     }
 
     /// The serial of the oldest attempt remembered.
@@ -105,6 +111,13 @@ impl Ledger {
         self.open
     }
 
+    /// When slots were given up, in order.
+    pub fn ends(&self) -> Vec<Time> {
+        let mut ends: Vec<_> = self.attempts.iter().filter_map(|attempt| attempt.ended).collect();
+        ends.sort_unstable();
+        ends
+    }
+
     /// Whether attempts are being forgotten before their time.
     pub fn is_full(&self) -> bool {
         self.attempts.len() >= CAPACITY
@@ -115,10 +128,25 @@ impl Ledger {
             self.attempts.pop_front();
             self.forgotten += 1;
         }
-        let (outcome, open) = (Outcome::Pending, self.open);
-        self.attempts.push_back(Attempt { at, lane, size, outcome, doubt, open, closing: 0 });
+        self.attempts.push_back(Attempt {
+            released: at,
+            at,
+            lane,
+            size,
+            outcome: Outcome::Pending,
+            doubt,
+            ended: None,
+        });
         self.open += 1;
         self.next_serial() - 1
+    }
+
+    pub fn depart(&mut self, now: Time, serial: Serial) {
+        if let Some(attempt) = self.get_mut(serial) {
+            attempt.at = now;
+            let lag = now - attempt.released;
+            self.longest_lag = self.longest_lag.max(lag);
+        }
     }
 
     pub fn accept(&mut self, serial: Serial) {
@@ -132,19 +160,17 @@ impl Ledger {
         if let Some(attempt) = self.get_mut(serial) {
             attempt.outcome = outcome;
         }
-        let later = self.index(serial + 1);
-        self.attempts.range_mut(later..).for_each(|attempt| attempt.open = attempt.open.saturating_sub(1));
         self.open = self.open.saturating_sub(1);
     }
 
     /// Ends an attempt that held a slot until `now`.
     pub fn finish(&mut self, now: Time, serial: Serial) {
-        if let Some(attempt) = self.get_mut(serial).filter(|attempt| attempt.outcome == Outcome::Pending) {
-            attempt.outcome = Outcome::Unknown;
+        if let Some(attempt) = self.get_mut(serial) {
+            attempt.ended = Some(now);
+            if attempt.outcome == Outcome::Pending {
+                attempt.outcome = Outcome::Unknown;
+            }
         }
-        let later = self.index(serial + 1);
-        let racing = self.attempts.range_mut(later..).rev().take_while(|attempt| now - attempt.at <= JITTER);
-        racing.for_each(|attempt| attempt.closing += 1);
         self.open = self.open.saturating_sub(1);
     }
 

@@ -42,6 +42,7 @@ struct Flight {
     ticket: Ticket,
     serial: Serial,
     sent: Stamp,
+    left: Time,
     size: Usage,
     doubt: Option<f64>,
     accepted: bool,
@@ -51,7 +52,7 @@ struct Flight {
 
 impl Flight {
     fn response(&self, heard: Time) -> Response {
-        Response { sent: self.sent.at, heard, size: self.size }
+        Response { sent: self.left, heard, size: self.size }
     }
 }
 
@@ -117,6 +118,16 @@ impl Gate {
         Some(self.closure.stated_until()).filter(|&until| until > now)
     }
 
+    /// The request has left this machine. Without this news it is taken to have left on its release.
+    pub fn departed(&mut self, now: Time, id: TicketId) {
+        let Some(flight) = self.flights.get_mut(&id).filter(|flight| !flight.accepted) else { return };
+        flight.left = now;
+        self.ledger.depart(now, flight.serial);
+        if let Some(learner) = &mut self.learner {
+            learner.departed();
+        }
+    }
+
     /// The provider has begun to answer. [`Gate::rejected`] may still follow, for an error inside the stream.
     pub fn accepted(&mut self, now: Time, id: TicketId, allowances: &[Allowance]) {
         let Some(flight) = self.flights.get_mut(&id).filter(|flight| !flight.accepted) else { return };
@@ -152,7 +163,7 @@ impl Gate {
         let closed_for = surely_closed_for(stated_wait);
         self.ledger
             .refuse(serial, if is_usage_window { Outcome::Void } else { Outcome::Rejected { closed_for, reported } });
-        self.learner.get_or_insert_with(|| Box::new(Learner::new(now))).rejected(now, sent.at, flight.doubt);
+        self.learner.get_or_insert_with(|| Box::new(Learner::new(now))).rejected(now, flight.left, flight.doubt);
         self.study(now);
     }
 
@@ -178,7 +189,7 @@ impl Gate {
                 self.ledger.fill_in_sizes(usage);
             }
             self.sizes.learn(&ticket, usage);
-            self.reported.sized(sent, usage);
+            self.reported.sized(flight.left, usage);
             self.ledger.resize(
                 ticket.lane,
                 if ticket.misses > 0 { ticket.since.min(sent) } else { sent },
@@ -216,7 +227,16 @@ impl Gate {
         let serial = self.ledger.record(now, ticket.lane, size, doubt);
         self.flights.insert(
             id,
-            Flight { ticket, serial, sent: self.closure.stamp(now), size, doubt, accepted: false, confirmed: false },
+            Flight {
+                ticket,
+                serial,
+                sent: self.closure.stamp(now),
+                left: now,
+                size,
+                doubt,
+                accepted: false,
+                confirmed: false,
+            },
         );
         if !ticket.background {
             self.active_at = now;

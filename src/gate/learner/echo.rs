@@ -20,6 +20,8 @@ const UNHEARD_OF: f64 = 0.5;
 /// The trip is taken to vary by at least this much, and by the full jitter until there are enough samples.
 const LEAST_SLACK: Millis = 15;
 const ENOUGH_SAMPLES: usize = 3;
+/// Beyond this, the loads of accepts and rejections blur into each other.
+const WIDEST_SLACK: Millis = 700;
 
 /// The round trips of recent rejections.
 #[derive(Debug, Default)]
@@ -27,7 +29,8 @@ pub struct Echo {
     trips: VecDeque<Millis>,
     quiet: Millis,
     longer_quiet: Millis,
-    slack: Millis,
+    /// How much the round trips differ.
+    spread: Millis,
 }
 
 impl Echo {
@@ -40,8 +43,7 @@ impl Echo {
         let quiet_after = |trip: Millis| ((QUIET_RATIO * trip as f64) as Millis + JITTER).min(LONGEST_QUIET);
         self.quiet = quiet_after(sorted[(SLOW * sorted.len() as f64) as usize]);
         self.longer_quiet = quiet_after(2 * slowest);
-        let spread = if sorted.len() < ENOUGH_SAMPLES { JITTER } else { slowest - quickest };
-        self.slack = spread.clamp(LEAST_SLACK, JITTER);
+        self.spread = if sorted.len() < ENOUGH_SAMPLES { JITTER } else { slowest - quickest };
     }
 
     /// When an attempt that is still unanswered is taken as accepted.
@@ -71,8 +73,13 @@ impl Echo {
         self.trips.iter().sum::<Millis>() as f64 / self.trips.len().max(1) as f64
     }
 
-    /// How much the trip to the provider varies.
+    /// How much the trip to the provider usually varies.
     pub fn slack(&self) -> Millis {
-        self.slack
+        self.spread.clamp(LEAST_SLACK, JITTER)
+    }
+
+    /// How much it may vary behind a busy gateway, if the round trips leave room for that.
+    pub fn wide_slack(&self) -> Option<Millis> {
+        Some(self.spread.min(WIDEST_SLACK)).filter(|&slack| slack > JITTER)
     }
 }

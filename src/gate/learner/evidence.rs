@@ -1,12 +1,10 @@
 //! Turns the ledger into trials that the models can be tested on.
 
-use std::collections::VecDeque;
-
 use super::Record;
+use super::arrival::{self, Arrival, Role};
 use super::echo::Echo;
 use super::series::{Measure, Moment, Rejections, Series, Trial};
-use crate::gate::api::Usage;
-use crate::gate::ledger::{self, Attempt, JITTER, Outcome};
+use crate::gate::ledger::{self, JITTER};
 use crate::gate::reported::Quote;
 use crate::time::{MINUTE, Millis, Time};
 
@@ -25,40 +23,13 @@ const SPREAD_ACCEPTS: usize = 48;
 /// How many of the accepts before the first rejection count against random rejection, which may have just set in.
 const EARLY_ACCEPTS: usize = 40;
 
-/// The chance that requests sent together arrive out of order.
-const SHUFFLED: f64 = 0.4;
-
-/// An attempt at its likely place in the order of arrival.
-#[derive(Clone, Copy)]
-struct Arrival {
-    at: Moment,
-    size: Usage,
-    open: f64,
-    takes_room: bool,
-    role: Role,
-    /// See [`Trial::slip`].
-    slip: f64,
-    /// For a rejection that was moved: how many are now in a row here, and how many requests they were moved past.
-    shuffle: (u32, u32),
-    /// How many requests this one was moved past.
-    overtakers: u32,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum Role {
-    /// It adds load, and proves nothing.
-    Load,
-    Accept,
-    /// A rejection, with the time for which the route stayed closed.
-    Rejection(f64),
-}
-
 /// A snapshot of the route's recent history.
 #[derive(Clone, Debug)]
 pub struct Evidence {
     /// The instant that moments count from.
     pub origin: Time,
-    /// One for each measure that can be told from the others, requests first.
+    /// One for each measure that can be told from the others, requests first. Where the trip to the provider may vary
+    /// widely, the common ones come again with that much slack.
     pub series: Vec<Series>,
     pub rejections: u32,
     /// The rejections whose stated wait seems to have been worked out.
@@ -71,10 +42,10 @@ pub struct Evidence {
 }
 
 impl Evidence {
-    /// Reads the ledger. A request that has met no rejection for long enough is taken as accepted.
+    /// Reads the ledger.
     pub fn gather(now: Time, record: &Record, echo: &Echo, forgotten_until: Time) -> Evidence {
         let slack = echo.slack() as f64;
-        let mut arrivals = arrivals(now, record, echo, slack);
+        let mut arrivals = arrival::reorder(&arrival::departures(now, record, echo), slack);
         let horizon = match arrivals.first() {
             Some(oldest) if record.ledger.is_full() => oldest.at / 2.0,
             _ => (WARM_UP - ledger::MEMORY) as f64,
@@ -85,13 +56,18 @@ impl Evidence {
             Measure::Tokens | Measure::AttemptedTokens => arrivals.iter().any(|arrival| arrival.size.total() > 0.0),
             Measure::FreshTokens => arrivals.iter().any(|arrival| arrival.size.cached > 0.0),
         };
+        let measures = Measure::ALL.into_iter().filter(is_distinct);
+        let ends: Vec<_> = record.ledger.ends().iter().map(|&end| (end - now) as f64).collect();
+        let mut series: Vec<_> =
+            measures.clone().map(|measure| count(&arrivals, &ends, Series::new(measure, slack))).collect();
+        if let Some(slack) = echo.wide_slack().map(|slack| slack as f64) {
+            let arrivals = arrival::reorder(&arrivals, slack);
+            let common = measures.filter(|measure| !measure.counts_rejections());
+            series.extend(common.map(|measure| count(&arrivals, &ends, Series::new(measure, slack))));
+        }
         Evidence {
             origin: now,
-            series: Measure::ALL
-                .into_iter()
-                .filter(is_distinct)
-                .map(|measure| count(&arrivals, measure, slack))
-                .collect(),
+            series,
             rejections,
             timed: timed(&arrivals),
             accepts,
@@ -112,77 +88,6 @@ impl Evidence {
     pub fn all_rejections(&self) -> Rejections {
         (1 << self.rejections) - 1
     }
-}
-
-/// Puts the attempts in order. A rejection that others followed within `slack` may have arrived after them, and is
-/// moved there.
-fn arrivals(now: Time, record: &Record, echo: &Echo, slack: f64) -> Vec<Arrival> {
-    let mut arrivals: Vec<Arrival> = Vec::with_capacity(record.ledger.attempts().len());
-    // Rejections that may still be overtaken, each with the count of admitted requests sent before it.
-    let mut waiting: VecDeque<(Arrival, u32)> = VecDeque::new();
-    let mut admitted = 0;
-    for arrival in record.ledger.attempts().iter().filter_map(|attempt| read(attempt, now, echo, record)) {
-        while let Some((rejected, before)) = waiting.pop_front_if(|(rejected, _)| arrival.at - rejected.at > slack) {
-            place(&mut arrivals, rejected, admitted - before);
-        }
-        if arrival.takes_room {
-            admitted += 1;
-            arrivals.push(arrival);
-        } else {
-            waiting.push_back((arrival, admitted));
-        }
-    }
-    waiting.into_iter().for_each(|(rejected, before)| place(&mut arrivals, rejected, admitted - before));
-    arrivals
-}
-
-/// Appends a rejection that `overtakers` admitted requests were sent just after.
-fn place(arrivals: &mut Vec<Arrival>, mut rejected: Arrival, overtakers: u32) {
-    if let Some(previous) = arrivals.last().filter(|previous| previous.at >= rejected.at) {
-        if let Role::Rejection(closed_for) = &mut rejected.role {
-            *closed_for = (*closed_for - (previous.at - rejected.at)).max(0.0);
-        }
-        (rejected.at, rejected.overtakers) = (previous.at, overtakers);
-        rejected.open += f64::from(overtakers);
-        if overtakers > 0 {
-            rejected.shuffle = (previous.shuffle.0 + 1, previous.shuffle.1.max(overtakers));
-        }
-    }
-    arrivals.push(rejected);
-}
-
-/// Over a row of moved rejections, these multiply to one in the number of ways that the burst could be ordered.
-fn order_chance(arrival: &Arrival) -> f64 {
-    let (moved, overtakers) = arrival.shuffle;
-    match moved {
-        0 => 1.0,
-        1 => SHUFFLED / f64::from(1 + overtakers),
-        _ => f64::from(moved) / f64::from(moved + overtakers),
-    }
-}
-
-fn read(attempt: &Attempt, now: Time, echo: &Echo, record: &Record) -> Option<Arrival> {
-    let role = match attempt.outcome {
-        Outcome::Void => return None,
-        Outcome::Accepted => Role::Accept,
-        Outcome::Pending if echo.presumed_at(attempt) <= Some(now) => Role::Accept,
-        Outcome::Rejected { closed_for, reported } if !(reported && record.follows_counters) => {
-            Role::Rejection(closed_for as f64)
-        }
-        Outcome::Pending | Outcome::Unknown | Outcome::Rejected { .. } => Role::Load,
-    };
-    // Each outcome gets the benefit of the doubt: an accept the least load that it may have met, a rejection the most.
-    let open = attempt.open.saturating_sub(if role == Role::Accept { attempt.closing } else { 0 }).into();
-    Some(Arrival {
-        at: (attempt.at - now) as f64,
-        size: attempt.size,
-        open,
-        takes_room: attempt.outcome.takes_room(),
-        role,
-        slip: echo.chance_of_rejection(attempt, now),
-        shuffle: (0, 0),
-        overtakers: 0,
-    })
 }
 
 /// Demotes to mere load all but a bounded sample of the outcomes. Returns the counts of rejections and accepts.
@@ -224,14 +129,14 @@ fn timed(arrivals: &[Arrival]) -> Rejections {
         _ => None,
     });
     let stated: Vec<_> = waits.enumerate().filter(|&(_, wait)| wait > 0.0).collect();
-    let is_stock = stated.len() > 1 && stated.iter().all(|(_, wait)| (wait - stated[0].1).abs() <= JITTER as f64);
+    let is_stock = stated.len() > 1 && stated.iter().all(|(_, wait)| *wait == stated[0].1);
     if is_stock { 0 } else { stated.iter().fold(0, |all, (index, _)| all | 1 << index) }
 }
 
-/// Books the arrivals by one measure. A rejection with a stated wait is tried at the end of that wait, where it says
+/// Books the arrivals in an empty series. A rejection with a stated wait is tried at the end of that wait, where it says
 /// the most, unless something was booked or accepted before then.
-fn count(arrivals: &[Arrival], measure: Measure, slack: f64) -> Series {
-    let mut series = Series::new(measure, slack);
+fn count(arrivals: &[Arrival], ends: &[Moment], mut series: Series) -> Series {
+    let measure = series.measure;
     let (mut next_bit, mut slip): (Rejections, f64) = (1, 0.0);
     for (index, arrival) in arrivals.iter().enumerate() {
         let cost = measure.cost(arrival.size);
@@ -242,16 +147,21 @@ fn count(arrivals: &[Arrival], measure: Measure, slack: f64) -> Series {
             cost,
             rejection: 0,
             slip,
-            open: arrival.open,
+            open: 0.0,
             overtaken_by: f64::from(arrival.overtakers) * cost,
-            order_chance: order_chance(arrival),
+            order_chance: arrival.order_chance(),
         };
         if let Role::Rejection(closed_for) = arrival.role {
             let next = arrivals[index + 1..].iter().find(|later| later.takes_room || later.role != Role::Load);
-            trial.at = (trial.at + closed_for).min(next.map_or(f64::INFINITY, |next| next.at));
+            trial.at = (arrival.left + closed_for).max(arrival.at).min(next.map_or(f64::INFINITY, |next| next.at));
             (trial.rejection, next_bit) = (next_bit, next_bit << 1);
         }
         if arrival.role != Role::Load {
+            if measure == Measure::Requests {
+                // An accept gets the least load that it may have met, a rejection the most.
+                let seen_at = arrival.left + if trial.was_accepted() { series.slack.max(JITTER as f64) } else { 0.0 };
+                trial.open = trial.position.saturating_sub(ends.partition_point(|&end| end <= seen_at)) as f64;
+            }
             series.trials.push(trial);
         }
         if arrival.takes_room || measure.counts_rejections() {

@@ -16,8 +16,8 @@ const ODD_SLIDING_ODDS: f64 = 0.03;
 const FIXED_ODDS: f64 = 0.25;
 const ODD_FIXED_ODDS: f64 = 0.03;
 const BUCKET_ODDS: f64 = 0.3;
-const USUAL_BUCKET_ODDS: f64 = 0.1;
-const CONCURRENCY_ODDS: f64 = 0.25;
+const USUAL_BUCKET_ODDS: f64 = 0.18;
+const CONCURRENCY_ODDS: f64 = 0.45;
 /// A family with lower odds than this is not worth the time.
 const LEAST_ODDS: f64 = 5e-4;
 
@@ -64,11 +64,12 @@ pub enum Family {
     Bucket,
 }
 
-/// The best coordinate found for a family on one measure.
+/// The best coordinate found for a family on one series.
 #[derive(Clone, Copy, Debug)]
 pub struct Focus {
     pub family: Family,
     pub measure: Measure,
+    pub is_loose: bool,
     pub coordinate: f64,
 }
 
@@ -81,8 +82,8 @@ pub struct Suspect {
 }
 
 impl Family {
-    /// The families worth trying on a measure.
-    pub fn all(measure: Measure) -> impl Iterator<Item = Family> {
+    /// The families worth trying on a series.
+    pub fn all(series: &Series) -> impl Iterator<Item = Family> {
         let others = [
             Family::Concurrency,
             Family::UsualSliding,
@@ -92,7 +93,7 @@ impl Family {
             Family::Bucket,
         ];
         let all = others.into_iter().chain(USUAL_WINDOWS.map(|(length, _)| Family::Fixed(length)));
-        all.filter(move |family| family.odds(measure) >= LEAST_ODDS)
+        all.filter(move |family| family.odds(series) >= LEAST_ODDS)
     }
 
     /// Whether its members lie on a grid that a focus makes finer.
@@ -101,31 +102,34 @@ impl Family {
     }
 
     /// Whether the family is common enough to be tried as a shared limit too.
-    pub fn may_be_shared(self, measure: Measure) -> bool {
-        !measure.counts_rejections()
+    pub fn may_be_shared(self, series: &Series) -> bool {
+        !series.measure.counts_rejections()
+            && !series.is_loose()
             && matches!(self, Family::Concurrency | Family::UsualSliding | Family::Bucket | Family::Fixed(MINUTE))
     }
 
-    fn odds(self, measure: Measure) -> f64 {
-        match self {
-            Family::Concurrency if measure == Measure::Requests => CONCURRENCY_ODDS,
-            Family::UsualBucket if measure == Measure::Requests => USUAL_BUCKET_ODDS,
-            Family::Concurrency | Family::UsualBucket => 0.0,
-            Family::UsualSliding => SLIDING_ODDS * measure.prior(),
-            Family::OddSliding => ODD_SLIDING_ODDS * measure.prior(),
-            Family::OddFixed if measure.counts_rejections() => 0.0,
-            Family::OddFixed => ODD_FIXED_ODDS * measure.prior(),
-            Family::Bucket => BUCKET_ODDS * measure.prior(),
-            Family::Fixed(length) => {
-                let usual = USUAL_WINDOWS.iter().find(|&&(usual, _)| usual == length);
-                FIXED_ODDS * measure.prior() * usual.map_or(0.0, |&(_, share)| share)
+    fn odds(self, series: &Series) -> f64 {
+        let measure = series.measure;
+        series.prior()
+            * match self {
+                Family::Concurrency if measure == Measure::Requests => CONCURRENCY_ODDS,
+                Family::UsualBucket if measure == Measure::Requests => USUAL_BUCKET_ODDS,
+                Family::Concurrency | Family::UsualBucket => 0.0,
+                Family::UsualSliding => SLIDING_ODDS,
+                Family::OddSliding => ODD_SLIDING_ODDS,
+                Family::OddFixed if measure.counts_rejections() || series.is_loose() => 0.0,
+                Family::OddFixed => ODD_FIXED_ODDS,
+                Family::Bucket => BUCKET_ODDS,
+                Family::Fixed(length) => {
+                    let usual = USUAL_WINDOWS.iter().find(|&&(usual, _)| usual == length);
+                    FIXED_ODDS * usual.map_or(0.0, |&(_, share)| share)
+                }
             }
-        }
     }
 
     /// The family's members, for a series whose moments count from `origin`.
     pub fn suspects(self, series: &Series, origin: Time, focus: Option<f64>) -> Vec<Suspect> {
-        let odds = self.odds(series.measure);
+        let odds = self.odds(series);
         let suspect = |gauge, share: f64, coordinate| Suspect { gauge, odds: odds * share, coordinate };
         match self {
             Family::Concurrency => vec![suspect(Gauge::Concurrency(Concurrency), 1.0, 0.0)],

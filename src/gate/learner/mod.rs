@@ -5,6 +5,7 @@
 //! theories, and `plan` picks the time to try. Nothing carries over between sweeps but where to look closest, so a late
 //! answer or a corrected token count simply changes the next one.
 
+mod arrival;
 mod claim;
 mod dare;
 mod echo;
@@ -57,6 +58,8 @@ const ROUTINE: u32 = 16;
 const PREVIEWED_AGENTS: usize = 8;
 /// The shortest time from the start of one sweep to the next.
 const SWEEP_GAP: Millis = 20;
+/// The same when nothing is new but the times at which requests left.
+const SHIFT_GAP: Millis = SECOND;
 /// Whatever the odds, an outage is tried again within this share of its age, or this long while it is young.
 const OUTAGE_GAP_PER_AGE: f64 = 0.35;
 const YOUNG_OUTAGE_GAP: Millis = 22 * SECOND;
@@ -92,6 +95,8 @@ pub struct Learner {
     /// The first attempt whose outcome is not yet counted in `news`.
     unread: Serial,
     swept_at: Time,
+    /// A request has left later than the forecast has it.
+    is_shifted: bool,
     worked_at: Time,
     echo: Echo,
     dares: Dares,
@@ -108,6 +113,7 @@ impl Learner {
             news: 1.0,
             unread: 0,
             swept_at: now - SWEEP_GAP,
+            is_shifted: false,
             worked_at: now - 1,
             echo: Echo::default(),
             dares: Dares::new(now),
@@ -121,6 +127,10 @@ impl Learner {
         if let Some(forecast) = &mut self.forecast {
             forecast.book(now, size);
         }
+    }
+
+    pub fn departed(&mut self) {
+        self.is_shifted = true;
     }
 
     pub fn rejected(&mut self, now: Time, sent: Time, doubt: Option<f64>) {
@@ -153,10 +163,13 @@ impl Learner {
     /// Does at most one slice of a sweep in each millisecond, and tells when there is more to do.
     pub fn study(&mut self, now: Time, record: &Record) -> Option<Time> {
         self.read_outcomes(now, record.ledger);
+        if self.is_shifted && now >= self.swept_at + SHIFT_GAP {
+            self.reconsider();
+        }
         if self.sweep.is_none() && self.news >= 1.0 && now >= self.swept_at + SWEEP_GAP && now > self.worked_at {
             let evidence = Evidence::gather(now, record, &self.echo, self.lift.forgotten_until());
-            (self.sweep, self.news, self.swept_at) =
-                (Some(Sweep::new(evidence, record.ledger.next_serial())), 0.0, now);
+            self.sweep = Some(Sweep::new(evidence, record.ledger.next_serial()));
+            (self.news, self.is_shifted, self.swept_at) = (0.0, false, now);
         }
         if self.sweep.is_some() && now > self.worked_at {
             self.worked_at = now;

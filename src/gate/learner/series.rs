@@ -1,6 +1,7 @@
 //! The route's attempts as one kind of limiter would count them.
 
 use crate::gate::api::Usage;
+use crate::gate::ledger::JITTER;
 use crate::signals::Unit;
 
 /// Milliseconds from the instant at which the evidence was gathered; negative in the past.
@@ -8,6 +9,9 @@ pub type Moment = f64;
 
 /// A set of the rejections under study, one bit for each.
 pub type Rejections = u128;
+
+/// When rejections take widely varying times, these are the odds that the way to the limiter is the cause.
+const UNSTEADY_TRIP: f64 = 0.1;
 
 /// What a limiter may be counting.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -27,7 +31,7 @@ impl Measure {
         [Measure::Requests, Measure::Tokens, Measure::FreshTokens, Measure::Attempts, Measure::AttemptedTokens];
 
     /// The share of providers' limits that count this way.
-    pub fn prior(self) -> f64 {
+    fn prior(self) -> f64 {
         match self {
             Measure::Requests => 0.55,
             Measure::Tokens | Measure::FreshTokens => 0.3,
@@ -64,7 +68,7 @@ pub struct Trial {
     pub rejection: Rejections,
     /// For an accept: the chance that a rejection still on its way will undo it, or lower the load that it met.
     pub slip: f64,
-    /// Other requests open when it arrived.
+    /// Other requests open when it arrived. Only a series of requests has it.
     pub open: f64,
     /// For a rejection that is placed after requests sent later: their cost, and the chance of that order.
     pub overtaken_by: f64,
@@ -92,6 +96,16 @@ pub struct Series {
 impl Series {
     pub fn new(measure: Measure, slack: f64) -> Series {
         Series { measure, trials: Vec::new(), slack, times: Vec::new(), totals: vec![0.0] }
+    }
+
+    /// The share of providers' limits that count this way, and lie behind a trip that varies this much.
+    pub fn prior(&self) -> f64 {
+        self.measure.prior() * if self.is_loose() { UNSTEADY_TRIP } else { 1.0 }
+    }
+
+    /// Whether its slack is wider than usual.
+    pub fn is_loose(&self) -> bool {
+        self.slack > JITTER as f64
     }
 
     pub fn book(&mut self, at: Moment, cost: f64) {

@@ -39,7 +39,7 @@ pub struct Sweep {
 impl Sweep {
     pub fn new(evidence: Evidence, unseen: Serial) -> Sweep {
         let series = evidence.series.iter().enumerate().filter(|_| evidence.rejections > 0);
-        let agenda = series.flat_map(|(index, series)| Family::all(series.measure).map(move |family| (index, family)));
+        let agenda = series.flat_map(|(index, series)| Family::all(series).map(move |family| (index, family)));
         Sweep {
             agenda: agenda.collect(),
             claims: outage::claims(&evidence),
@@ -77,8 +77,9 @@ impl Sweep {
 
     fn try_family(&mut self, index: usize, family: Family, focuses: &[Focus]) -> usize {
         let series = &self.evidence.series[index];
-        let measure = series.measure;
-        let focus = focuses.iter().find(|focus| (focus.family, focus.measure) == (family, measure));
+        let (measure, is_loose) = (series.measure, series.is_loose());
+        let focus =
+            focuses.iter().find(|focus| (focus.family, focus.measure, focus.is_loose) == (family, measure, is_loose));
         let suspects = family.suspects(series, self.evidence.origin, focus.map(|focus| focus.coordinate));
         let mut examiner = Examiner::new(series, index, &self.evidence.quotes);
         let (mut best, mut total) = ((0.0, 0.0), 0.0);
@@ -86,7 +87,7 @@ impl Sweep {
             let known = self.claims.len();
             let mut gauge = suspect.gauge;
             examiner.examine(&mut gauge, suspect.odds, &mut self.claims);
-            if family.may_be_shared(measure) {
+            if family.may_be_shared(series) {
                 examiner.examine_as_shared(gauge, suspect.odds, self.evidence.all_rejections(), &mut self.claims);
             }
             let unclaimed = |claim: &Claim| self.evidence.all_rejections() & !claim.rejections;
@@ -98,7 +99,7 @@ impl Sweep {
             }
         }
         if total > 0.0 && family.zooms() {
-            self.leaders.push((total, Focus { family, measure, coordinate: best.1 }));
+            self.leaders.push((total, Focus { family, measure, is_loose, coordinate: best.1 }));
         }
         suspects.len() * (series.trials.len() + SUSPECT_WORK)
     }

@@ -15,6 +15,8 @@ pub enum News {
         /// About how many tokens the step has.
         tokens: f64,
     },
+    /// Its request has left the process.
+    Departed,
     /// Its response has begun.
     Accepted(Headers),
     /// Its response has ended.

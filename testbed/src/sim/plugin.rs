@@ -54,6 +54,7 @@ impl<'a> Plugin<'a> {
                 (task.step, task.tokens) = (task.step + 1, tokens);
                 self.request(agent)
             }
+            News::Departed => Event::Departed { id },
             News::Accepted(headers) => Event::Accepted { id, headers },
             News::Answered { tokens } => {
                 let usage = Some(TokenUsage { input_tokens: tokens, ..TokenUsage::default() });

@@ -122,8 +122,11 @@ impl<'a> Run<'a> {
         timer.take().map(|slot| self.agenda.remove(&slot));
         self.processes[process].1 = orders.wake_at.map(|at| self.schedule(at - self.now, Happening::Wake { process }));
         for agent in orders.send {
-            let trip = self.upstream.trip();
-            self.schedule(trip, Happening::Arrive(agent));
+            let (lag, trip) = (self.upstream.send_lag(), self.upstream.trip());
+            if lag > 0 {
+                self.schedule(lag, Happening::Tell(agent, News::Departed));
+            }
+            self.schedule(lag + trip, Happening::Arrive(agent));
         }
     }
 

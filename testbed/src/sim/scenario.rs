@@ -30,6 +30,10 @@ pub struct Scenario {
     pub rejection_ms: Millis,
     /// Requests arrive up to 100 ms late, and rejections take from 50 ms to 2 s.
     pub noisy: bool,
+    /// A request takes up to this long to leave its process, which sees when it does.
+    pub send_lag_ms: Millis,
+    /// A request takes up to this much longer to reach the limiter, unseen.
+    pub transit_ms: Millis,
     /// The tokens of a task's first step, and how many more each further step has.
     pub tokens: (f64, f64),
     /// How far one step's growth strays from that, as a share of it.
@@ -62,6 +66,8 @@ impl Default for Scenario {
             tool_ms: 500,
             rejection_ms: 150,
             noisy: false,
+            send_lag_ms: 0,
+            transit_ms: 0,
             tokens: (1000.0, 0.0),
             growth_spread: 0.0,
             limiter: LimiterSpec::default(),

@@ -26,9 +26,18 @@ impl<'a> Upstream<'a> {
         Upstream { scenario, seed, noise: Random::seed_from_u64(!seed), limiter: Limiter::new(&scenario.limiter, seed) }
     }
 
-    /// The time that a request takes to arrive.
+    /// The time that a request takes to leave its process.
+    pub fn send_lag(&mut self) -> Millis {
+        self.up_to(self.scenario.send_lag_ms)
+    }
+
+    /// The time that it then takes to arrive.
     pub fn trip(&mut self) -> Millis {
-        if self.scenario.noisy { self.noise.random_range(0..NOISY_ARRIVAL) } else { 0 }
+        self.up_to(self.scenario.transit_ms + if self.scenario.noisy { NOISY_ARRIVAL } else { 0 })
+    }
+
+    fn up_to(&mut self, most: Millis) -> Millis {
+        if most > 0 { self.noise.random_range(0..most) } else { 0 }
     }
 
     /// A step's latency and how much its conversation grows. Every policy meets the same ones.

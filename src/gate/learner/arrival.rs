@@ -1,0 +1,116 @@
+//! Attempts in the order in which they probably reached the provider.
+
+use std::collections::VecDeque;
+
+use super::Record;
+use super::echo::Echo;
+use super::series::Moment;
+use crate::gate::api::Usage;
+use crate::gate::ledger::{Attempt, Outcome};
+use crate::time::Time;
+
+/// The chance that requests sent together arrive out of order.
+const SHUFFLED: f64 = 0.4;
+
+/// An attempt at its likely place in the order of arrival.
+#[derive(Clone, Copy)]
+pub struct Arrival {
+    pub at: Moment,
+    /// When it left, which is earlier than `at` if it was moved.
+    pub left: Moment,
+    pub size: Usage,
+    pub takes_room: bool,
+    pub role: Role,
+    /// The chance that its rejection is still on the way.
+    pub slip: f64,
+    /// How many requests it was moved past.
+    pub overtakers: u32,
+    /// For a rejection that was moved: how many are now in a row here, and how many requests they were moved past.
+    shuffle: (u32, u32),
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Role {
+    /// It adds load, and proves nothing.
+    Load,
+    Accept,
+    /// A rejection, with the time for which the route stayed closed after it left.
+    Rejection(f64),
+}
+
+impl Arrival {
+    /// Over a row of moved rejections, these multiply to one in the number of ways that the burst could be ordered.
+    pub fn order_chance(&self) -> f64 {
+        let (moved, overtakers) = self.shuffle;
+        match moved {
+            0 => 1.0,
+            1 => SHUFFLED / f64::from(1 + overtakers),
+            _ => f64::from(moved) / f64::from(moved + overtakers),
+        }
+    }
+
+    fn read(attempt: &Attempt, now: Time, echo: &Echo, record: &Record) -> Option<Arrival> {
+        let role = match attempt.outcome {
+            Outcome::Void => return None,
+            Outcome::Accepted => Role::Accept,
+            Outcome::Pending if echo.presumed_at(attempt) <= Some(now) => Role::Accept,
+            Outcome::Rejected { closed_for, reported } if !(reported && record.follows_counters) => {
+                Role::Rejection(closed_for as f64)
+            }
+            Outcome::Pending | Outcome::Unknown | Outcome::Rejected { .. } => Role::Load,
+        };
+        let left = (attempt.at - now) as f64;
+        Some(Arrival {
+            at: left,
+            left,
+            size: attempt.size,
+            takes_room: attempt.outcome.takes_room(),
+            role,
+            slip: echo.chance_of_rejection(attempt, now),
+            overtakers: 0,
+            shuffle: (0, 0),
+        })
+    }
+}
+
+/// The ledger's attempts in the order in which they left. One that has met no rejection for long enough is taken as
+/// accepted.
+pub fn departures(now: Time, record: &Record, echo: &Echo) -> Vec<Arrival> {
+    let attempts = record.ledger.attempts().iter();
+    let mut departures: Vec<_> = attempts.filter_map(|attempt| Arrival::read(attempt, now, echo, record)).collect();
+    departures.sort_by(|a, b| a.at.total_cmp(&b.at));
+    departures
+}
+
+/// A rejection that others followed within `slack` may have arrived after them, and is moved there.
+pub fn reorder(departures: &[Arrival], slack: f64) -> Vec<Arrival> {
+    let mut arrivals: Vec<Arrival> = Vec::with_capacity(departures.len());
+    // Rejections that may still be overtaken, each with the count of admitted requests sent before it.
+    let mut waiting: VecDeque<(Arrival, u32)> = VecDeque::new();
+    let mut admitted = 0;
+    for &arrival in departures {
+        while let Some((rejected, before)) = waiting.pop_front_if(|(rejected, _)| arrival.at - rejected.left > slack) {
+            place(&mut arrivals, rejected, admitted - before);
+        }
+        if arrival.takes_room {
+            admitted += 1;
+            arrivals.push(arrival);
+        } else {
+            waiting.push_back((arrival, admitted));
+        }
+    }
+    waiting.into_iter().for_each(|(rejected, before)| place(&mut arrivals, rejected, admitted - before));
+    arrivals
+}
+
+/// Appends a rejection that `overtakers` admitted requests were sent just after.
+fn place(arrivals: &mut Vec<Arrival>, mut rejected: Arrival, overtakers: u32) {
+    if let Some(previous) = arrivals.last().filter(|previous| previous.at >= rejected.at) {
+        rejected.at = previous.at;
+        rejected.overtakers += overtakers;
+        if overtakers > 0 {
+            rejected.shuffle = (previous.shuffle.0 + 1, previous.shuffle.1.max(rejected.overtakers));
+        }
+    }
+    arrivals.push(rejected);
+}
