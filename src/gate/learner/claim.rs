@@ -24,8 +24,11 @@ const QUOTE_TOLERANCE: f64 = 1.02;
 const WHOLE_SHARE: f64 = 0.85;
 /// The odds that a limit is shared with others.
 const SHARED_ODDS: f64 = 0.06;
-/// A gauge is dismissed when uncertain timing could account for this share of its ceiling, since it would fit anything.
+/// A gauge is dismissed when uncertain timing could account for this share of its ceiling.
 const MOST_BLURRED: f64 = 0.6;
+/// With wide slack, rejections moved past later requests pile up at each peak of a window's load. Each of those
+/// requests blurs the load this much more.
+const CROWDING: f64 = 3.0;
 /// The least chance that timing was as a claim needs it to be.
 const LEAST_IN_TIME: f64 = 0.3;
 /// A gauge may disown this many of its least loaded rejections as someone else's doing.
@@ -110,18 +113,19 @@ impl<'a> Examiner<'a> {
 
     /// Claims the rejections at a load above `low`. The lowest one claimed bounds the ceiling from above.
     fn claim_above(&mut self, mut low: f64, disowned: usize, gauge: &Gauge, prior: f64, claims: &mut Vec<Claim>) {
-        let blur = gauge.model().blur(self.series);
-        if blur > MOST_BLURRED * low {
-            return;
-        }
+        let Some(blur) = self.blur(gauge, low) else { return };
+        let is_crowded = self.series.is_loose() && !matches!(gauge, Gauge::Concurrency(_));
+        let crowding = if is_crowded { CROWDING } else { 0.0 };
         let mut suspicious = std::mem::take(&mut self.suspicious);
         suspicious.clear();
         suspicious.extend(self.tried().filter(|&(trial, load)| load > low && !trial.was_accepted()));
         for _ in 0..=disowned {
             let Some(high) = suspicious.iter().map(|&(_, load)| load).reduce(f64::min) else { break };
             let rejections = suspicious.iter().fold(0, |all, (trial, _)| all | trial.rejection);
-            let timing: f64 =
-                suspicious.iter().map(|&(trial, load)| self.timing_chance(trial, load - low, blur)).product();
+            let timing: f64 = suspicious
+                .iter()
+                .map(|&(trial, load)| self.timing_chance(trial, load - low, blur + crowding * trial.overtaken_by))
+                .product();
             for (ceiling, chance) in self.ceilings(gauge, low..high) {
                 let meter = Meter { gauge: *gauge, series: self.index, low: ceiling.start, high: ceiling.end };
                 let odds = prior * timing * chance * self.usability(gauge, ceiling.start);
@@ -131,6 +135,13 @@ impl<'a> Examiner<'a> {
             low = high;
         }
         self.suspicious = suspicious;
+    }
+
+    /// How much of the difference between two loads may be owed to the benefit of the doubt that each trial gets.
+    /// `None` if that is so much that the gauge would fit anything.
+    fn blur(&self, gauge: &Gauge, ceiling: f64) -> Option<f64> {
+        let blur = 2.0 * self.series.slack / gauge.model().pace(ceiling, &Present::TYPICAL);
+        (blur <= MOST_BLURRED * ceiling).then_some(blur)
     }
 
     /// The chance that requests really arrived so that a rejection met more than the ceiling, given the `excess` that
@@ -145,7 +156,7 @@ impl<'a> Examiner<'a> {
     /// Adds the claim that the gauge just examined is shared, which would explain every rejection.
     pub fn examine_as_shared(&self, gauge: Gauge, prior: f64, rejections: Rejections, claims: &mut Vec<Claim>) {
         let Some((start, share, likelihood)) = Share::follow(self.series, &self.loads) else { return };
-        if gauge.model().blur(self.series) > MOST_BLURRED * share.level.max(self.typical_cost) {
+        if self.blur(&gauge, share.level.max(self.typical_cost)).is_none() {
             return;
         }
         let meter = Meter { gauge, series: self.index, low: share.level, high: share.level };

@@ -52,10 +52,6 @@ impl Model for Bucket {
         }));
     }
 
-    fn blur(&self, series: &Series) -> f64 {
-        2.0 * self.rate * series.slack
-    }
-
     fn falls_to(&self, level: f64, series: &Series, _: &Present) -> Moment {
         let mut bucket = *self;
         (self.position..series.len()).for_each(|position| bucket.book_up_to(position + 1, series));

@@ -60,11 +60,6 @@ pub trait Model {
     /// that it may have met and a rejection the most: the true model is then never contradicted.
     fn replay(&mut self, series: &Series, loads: &mut Vec<f64>);
 
-    /// How much of the difference between two loads may be owed to that benefit of the doubt.
-    fn blur(&self, _series: &Series) -> f64 {
-        0.0
-    }
-
     /// When the load will surely have fallen to `level`, if nothing more is sent. It may be in the past.
     fn falls_to(&self, level: f64, series: &Series, present: &Present) -> Moment;
 
