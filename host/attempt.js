@@ -12,7 +12,6 @@ import { describeReasoning } from './reasoning.js'
  * @property {import('./headers.js').Wiretap} wiretap
  * @property {import('./reasoning.js').KeptOut} keptOut
  * @property {Llm} llm
- * @property {(copy: Request) => Stream} sendCopy Sends a request that does not come back to us.
  */
 /** @typedef {{ request: Request, purpose: Purpose, agent?: Agent, ref?: AgentRef }} Job */
 
@@ -54,7 +53,7 @@ export class Attempt {
     this.#send = send
     this.#sent = job.request
     this.#id = tools.core.newId()
-    this.#exchange = new Exchange(job.request, response => this.#accept(response.headers))
+    this.#exchange = new Exchange(job.request, this)
   }
 
   [Symbol.asyncIterator]() {
@@ -76,7 +75,7 @@ export class Attempt {
 
   /** @returns {Promise<IteratorResult<Chunk>>} */
   async #begin() {
-    const { core, wiretap, keptOut, sendCopy } = this.#tools
+    const { core, wiretap, keptOut, llm } = this.#tools
     const { request, purpose, agent, ref } = this.#job
     const route = { provider: request.provider, model: request.model }
     const chars = core.measuring ? core.guard('measuring a request', () => sizeOf(request)) : undefined
@@ -94,7 +93,7 @@ export class Attempt {
     }
     // The adapter makes its HTTP request during the first pull.
     return wiretap.during(this.#exchange, () => {
-      this.#chunks = (this.#sent === request ? this.#send() : sendCopy(this.#sent))[Symbol.asyncIterator]()
+      this.#chunks = (this.#sent === request ? this.#send() : llm.stream(this.#sent))[Symbol.asyncIterator]()
       return this.#chunks.next()
     })
   }
@@ -104,7 +103,7 @@ export class Attempt {
     if (result.done) this.#end('abandoned')
     else if (result.value?.type === 'finish') return this.#finish(result.value)
     else if (result.value?.type === 'usage') this.#usage = result.value.usage
-    else if (!this.#accepted) this.#accept({})
+    else if (!this.#accepted) this.accepted({})
     return result
   }
 
@@ -114,8 +113,12 @@ export class Attempt {
     throw error
   }
 
+  departed() {
+    this.#tools.core.tell({ type: 'departed', id: this.#id })
+  }
+
   /** @param {Record<string, string>} headers */
-  #accept(headers) {
+  accepted(headers) {
     if (this.#accepted || this.#over) return
     this.#accepted = true
     this.#tools.core.tell({ type: 'accepted', id: this.#id, headers })

@@ -1,10 +1,11 @@
-// Recovers the status, headers and error body that adapters drop, from undici's diagnostics channels.
+// Recovers the status, headers and error body that adapters drop, and the time of sending, from undici's diagnostics channels.
 import { AsyncLocalStorage } from 'node:async_hooks'
 import { subscribe, unsubscribe } from 'node:diagnostics_channel'
 import zlib from 'node:zlib'
 
 /** @import { HttpResponse } from './protocol.js' */
 /** @typedef {{ statusCode: number, headers: unknown[] | Record<string, unknown> }} RawResponse */
+/** @typedef {{ departed(): void, accepted(headers: Record<string, string>): void }} Observer */
 
 const SEAM = 'reading a response'
 const SAME_CALL = /** @type {const} */ (['provider', 'model', 'sessionId', 'purpose'])
@@ -20,11 +21,11 @@ export class Exchange {
 
   /**
    * @param {import('./dsh.js').Request} request
-   * @param {(response: HttpResponse) => void} onAccepted
+   * @param {Observer} observer
    */
-  constructor(request, onAccepted) {
+  constructor(request, observer) {
     this.request = request
-    this.onAccepted = onAccepted
+    this.observer = observer
   }
 }
 
@@ -50,6 +51,7 @@ export class Wiretap {
         const exchange = this.#scope.getStore()
         if (exchange && request.method === 'POST') this.#exchanges.set(request, exchange)
       },
+      'undici:request:bodySent': ({ request }) => this.#exchanges.get(request)?.observer.departed(),
       'undici:request:headers': ({ request, response }) => {
         const exchange = this.#exchanges.get(request)
         this.#onHeaders(exchange, response)
@@ -83,8 +85,8 @@ export class Wiretap {
   }
 
   /**
-   * Whether a plugin behind us is sending its own version of the request that we are watching. It must not be
-   * counted twice, nor wait for the slot that it already has.
+   * Whether this is a version of the request that we are watching: our own copy, or one from a plugin behind us. It
+   * must not be counted twice, nor wait for the slot that it already has.
    * @param {import('./dsh.js').Request} request
    */
   isWatching(request) {
@@ -117,7 +119,7 @@ export class Wiretap {
       if (name === 'content-encoding') exchange.encoding = String(flat[i + 1]).toLowerCase()
       if (this.#core.setup.wantedHeaders.some(part => name.includes(part))) response.headers[name] = String(flat[i + 1])
     }
-    if (status < 300) exchange.onAccepted(response)
+    if (status < 300) exchange.observer.accepted(response.headers)
   }
 
   /**

@@ -17,20 +17,8 @@ const PURPOSES = { 'session-title': 'title', compaction: 'compaction' }
  * @param {import('./agents.js').Agents} agents
  */
 export function watchRequests(ctx, core, agents) {
-  const { llm } = ctx
-  /** @type {WeakSet<Request>} */
-  const copies = new WeakSet()
   /** @type {Tools} */
-  const tools = {
-    core,
-    llm,
-    wiretap: new Wiretap(core),
-    keptOut: new KeptOut(core.setup.repairs),
-    sendCopy(copy) {
-      copies.add(copy)
-      return llm.stream(copy)
-    },
-  }
+  const tools = { core, llm: ctx.llm, wiretap: new Wiretap(core), keptOut: new KeptOut(core.setup.repairs) }
   ctx.effect(() => tools.wiretap.listen())
 
   /**
@@ -38,7 +26,7 @@ export function watchRequests(ctx, core, agents) {
    * @param {() => Stream} next
    */
   function take(request, next) {
-    if (copies.has(request) || tools.wiretap.isWatching(request)) return undefined
+    if (tools.wiretap.isWatching(request)) return undefined
     const agent = agents.get(request.sessionId)
     const purpose = request.purpose === undefined ? (agent ? 'step' : 'other') : (PURPOSES[request.purpose] ?? 'other')
     const job = { request, purpose, agent, ref: agent && agents.ref(agent) }
@@ -57,9 +45,9 @@ export function watchRequests(ctx, core, agents) {
  * @param {() => Stream} next
  */
 async function* compact(tools, job, agent, next) {
-  const { core, llm, sendCopy } = tools
+  const { core, llm } = tools
   const { request } = job
-  for (let send = next; ; send = () => sendCopy({ ...request })) {
+  for (let send = next; ; send = () => llm.stream({ ...request })) {
     /** @type {Chunk[]} */
     const chunks = []
     for await (const chunk of new Attempt(tools, job, send)) chunks.push(chunk)

@@ -44,7 +44,7 @@ impl Engine {
         let (kind, began) = (WaitKind::FollowUp, self.clock.now);
         self.begin_wait(id, Wait { kind, caller, route, span, began, cause: Some(cause) }, None);
         self.actions.push(Action::Waiting { id, record: None, fallback: Some(self.message(name, Voice::followed_up)) });
-        self.narrate_wait(id);
+        self.narrate_wait(id, None);
     }
 
     /// Why the budgets do not allow a follow-up, if they do not.

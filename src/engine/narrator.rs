@@ -41,8 +41,8 @@ impl Narrator {
 }
 
 impl Engine {
-    /// A run of short waits counts as one long one.
-    pub(super) fn narrate_wait(&mut self, id: Id) {
+    /// A run of short waits counts as one long one. `next_try` saves an estimate, if the caller has made one.
+    pub(super) fn narrate_wait(&mut self, id: Id, next_try: Option<Time>) {
         let now = self.clock.now;
         let Some((caller, route)) = self.waits.get(&id).map(|wait| (wait.caller.clone(), wait.route.clone())) else {
             return;
@@ -52,7 +52,8 @@ impl Engine {
             return;
         }
         let since = self.effort(&caller).and_then(|effort| effort.since).unwrap_or(now);
-        let worth_it = if self.next_try(id) - now > WORTH_A_LINE { now } else { since + WORTH_A_LINE };
+        let next_try = next_try.unwrap_or_else(|| self.next_try(id));
+        let worth_it = if next_try - now > WORTH_A_LINE { now } else { since + WORTH_A_LINE };
         let news = &mut self.route(&route).narrator.news;
         *news = Some(news.map_or(worth_it, |at| at.min(worth_it)));
     }

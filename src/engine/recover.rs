@@ -90,8 +90,9 @@ impl Engine {
         let (kind, began) = (WaitKind::Retry, self.clock.now);
         self.begin_wait(id, Wait { kind, caller: caller.clone(), route, span, began, cause: Some(cause) }, None);
         let record = logged.and_then(|(at, provider)| self.record(id, &caller, Link { at, provider, remedy }, left));
+        let next_try = record.as_ref().map(|record| began + record.delay_ms);
         self.actions.push(Action::Waiting { id, record, fallback: None });
-        self.narrate_wait(id);
+        self.narrate_wait(id, next_try);
     }
 
     fn spend_throttle_retry(&mut self, caller: &Caller, setback: &Setback) -> (Span, Remedy, Option<u32>) {

@@ -52,7 +52,7 @@ impl Engine {
             if let Some(effort) = self.effort(&caller) {
                 effort.since.get_or_insert(now);
             }
-            self.narrate_wait(id);
+            self.narrate_wait(id, None);
         }
     }
 

@@ -15,9 +15,9 @@ const LONGEST_USAGE_PAUSE: Millis = HOUR;
 /// How long the probe of a usage window may stay unanswered before another follows it.
 const USAGE_PROBE_TIMEOUT: Millis = 30 * SECOND;
 /// A run of this many rejections is spaced out whatever the learner thinks.
-const LONG_RUN: u32 = 8;
+const LONG_RUN: u32 = 12;
 /// Its gaps are then at least its age over this, which keeps an endless run under 200 requests in 6 hours.
-const AGE_PER_GAP: Millis = 10;
+const AGE_PER_GAP: Millis = 8;
 /// They start from this, however quickly the rejections come.
 const SHORTEST_GAP: Millis = 50;
 /// No guessed gap grows beyond this.

@@ -34,6 +34,25 @@ fn each_kind_of_limit_is_learned_without_hints() {
 }
 
 #[test]
+fn a_fixed_window_of_any_length_is_learned() {
+    for window in ["limit: 11, windowMs: 35000", "limit: 21, windowMs: 67000"] {
+        assert_within(&team(&format!("{{noisy: true, limiter: {{kind: fixed-window, {window}}}}}")), 0.08, 16.0);
+    }
+}
+
+#[test]
+fn a_slow_way_to_the_provider_hides_no_limit() {
+    for lag in ["sendLagMs: 900", "transitMs: 400"] {
+        for limiter in ["kind: sliding-window, limit: 32", "kind: concurrency, limit: 3"] {
+            assert_within(&team(&format!("{{{lag}, latencyMs: 7000, limiter: {{{limiter}}}}}")), 0.12, 14.0);
+        }
+    }
+    let configured =
+        "{sendLagMs: 900, limiter: {kind: sliding-window, limit: 20}, config: {limits: {mock: {rpm: 20}}}}";
+    assert_within(&team(configured), 0.05, 0.0);
+}
+
+#[test]
 fn random_rejections_are_retried_at_once_even_under_a_limit() {
     assert_within(&team("limiter: {kind: crowded, rejectRatio: 0.5}"), 0.25, 125.0);
     assert_within(&team("limiter: [{kind: sliding-window, limit: 18}, {kind: crowded, rejectRatio: 0.2}]"), 0.08, 60.0);

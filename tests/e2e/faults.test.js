@@ -15,7 +15,7 @@ const coreEvent = type => `core.call "type":"${type}"`
 
 /** Each seam, the scenario that reaches it, and how the first turn must end. */
 const SEAMS = [
-  ...['human', 'request', 'accepted', 'ended', 'failed', 'recover', 'tick', 'idle'].map(type => [
+  ...['human', 'request', 'departed', 'accepted', 'ended', 'failed', 'recover', 'tick', 'idle'].map(type => [
     coreEvent(type),
     ONE_THROTTLE,
     'completed',

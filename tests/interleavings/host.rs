@@ -153,7 +153,8 @@ impl Host {
                 });
                 self.coverage[0] += u32::from(matches!(self.agents[i].state, State::Held(_)));
             }
-            State::Sent(id) => match self.rng.random_range(0..10) {
+            State::Sent(id) => match self.rng.random_range(0..11) {
+                10 => self.tell(Event::Departed { id }),
                 0 => self.tell(Event::Accepted { id, headers: Default::default() }),
                 1 => self.answer(i, id, Ending::Answered),
                 2..=3 => self.answer(i, id, Ending::CalledTools),

@@ -13,7 +13,7 @@ use crate::time::MINUTE;
 /// Ceilings are about this many requests high, with a long tail.
 const TYPICAL_CEILING: f64 = 8.0;
 /// A limit that admits one request in this many milliseconds is half as common as a generous one.
-const CRAWL: f64 = 30_000.0;
+const CRAWL: f64 = 12_000.0;
 /// The share of a model's ceilings that lie where it says that they usually do.
 const USUAL_SHARE: f64 = 0.5;
 /// The odds of a limit that the provider has quoted, beside the odds of about one for all others together.

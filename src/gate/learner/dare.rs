@@ -4,19 +4,19 @@ use super::plan::Outlook;
 use crate::time::{MINUTE, Millis, SECOND, Time};
 
 /// A dare is due when holding back has probably wasted this many times the price of a rejection.
-const REGRET_IN_PRICES: f64 = 3.0;
+const REGRET_IN_PRICES: f64 = 2.5;
 /// A limit may also have lifted. It is tested after this share of its age, within bounds.
-const LIFT_GAP_PER_AGE: f64 = 0.4;
-const SHORTEST_LIFT_GAP: Millis = 40 * SECOND;
+const LIFT_GAP_PER_AGE: f64 = 0.45;
+const SHORTEST_LIFT_GAP: Millis = 55 * SECOND;
 const LONGEST_LIFT_GAP: Millis = 6 * MINUTE;
 /// And only after this many accepts, unless the longest gap has passed.
-const ACCEPTS_PER_LIFT_TEST: u32 = 12;
+const ACCEPTS_PER_LIFT_TEST: u32 = 8;
 /// A dare goes at a different point of each hold, between these shares of it. At the start it would meet any limit
 /// that the last request filled, and at the end its success would prove little.
-const EARLIEST_IN_HOLD: f64 = 0.2;
-const LATEST_IN_HOLD: f64 = 0.8;
+const EARLIEST_IN_HOLD: f64 = 0.25;
+const LATEST_IN_HOLD: f64 = 0.82;
 /// Each dare that is not rejected brings the next one this much closer to the start of its hold.
-const BOLDER: f64 = 0.6;
+const BOLDER: f64 = 0.55;
 /// Steps of the golden ratio visit the points in between evenly.
 const POINT_STRIDE: f64 = 0.618_033_988_749_895;
 

@@ -8,15 +8,15 @@ use crate::time::{Millis, SECOND, Time};
 /// How many of the latest rejections are remembered.
 const SAMPLES: usize = 12;
 /// Silence means acceptance once it is this many times as long as a slow rejection.
-const QUIET_RATIO: f64 = 1.3;
+const QUIET_RATIO: f64 = 1.15;
 /// Which rejection counts as slow, from 0 for the quickest to 1 for the slowest.
 const SLOW: f64 = 0.8;
 /// A request with more doubt than this must stay unanswered for twice as long as the slowest.
-const LONG_SHOT: f64 = 0.85;
+const LONG_SHOT: f64 = 0.8;
 /// Anything slower was an error inside a stream, which no wait for silence would catch.
 const LONGEST_QUIET: Millis = 5 * SECOND;
 /// A rejection slower than any so far is expected this often, in samples, and less so as the silence grows.
-const UNHEARD_OF: f64 = 0.5;
+const UNHEARD_OF: f64 = 1.0;
 /// The trip is taken to vary by at least this much, and by the full jitter until there are enough samples.
 const LEAST_SLACK: Millis = 15;
 const ENOUGH_SAMPLES: usize = 3;

@@ -9,10 +9,10 @@ use crate::gate::reported::Quote;
 use crate::time::{MINUTE, Millis, Time};
 
 /// How many of the latest rejections are studied. A [`Rejections`] has a bit for each.
-const MOST_REJECTIONS: usize = 48;
+const MOST_REJECTIONS: usize = 80;
 /// A flood of rejections says little more than its last few, and must not crowd out the older ones. It is a row of
 /// them with no pause as long as this.
-const MOST_FROM_FLOOD: usize = 16;
+const MOST_FROM_FLOOD: usize = 20;
 const FLOOD_PAUSE: f64 = 1000.0;
 /// Rejections this close to the ledger's horizon are left out, because the load that caused them is forgotten.
 const WARM_UP: Millis = 10 * MINUTE;
@@ -21,7 +21,7 @@ const LATEST_ACCEPTS: usize = 48;
 const ACCEPTS_BEFORE_REJECTION: usize = 3;
 const SPREAD_ACCEPTS: usize = 48;
 /// How many of the accepts before the first rejection count against random rejection, which may have just set in.
-const EARLY_ACCEPTS: usize = 40;
+const EARLY_ACCEPTS: usize = 80;
 
 /// A snapshot of the route's recent history.
 #[derive(Clone, Debug)]

@@ -19,16 +19,16 @@ const STRIDES: [f64; MOST_CAUSES] = [0.618_033_988_749_895, 0.414_213_562_373_09
 const CEILING_STRIDE: f64 = 0.645_751_311_064_591;
 
 /// The one trade-off: falling behind by one request costs as much as this many rejections.
-const DELAY_COST: f64 = 1.5;
+const DELAY_COST: f64 = 0.9;
 /// With no limit, the route's pace is taken to grow with the number of agents, up to this many.
-const LARGEST_CROWD: f64 = 32.0;
+const LARGEST_CROWD: f64 = 40.0;
 /// A little more delay matters less and less in a long outage: half as much at this age, in milliseconds.
-const OUTAGE_DULLS: f64 = 200_000.0;
+const OUTAGE_DULLS: f64 = 300_000.0;
 /// Where tries also fail at random, one that comes too early is repeated before that is believed.
-const REPEATS_PER_RANDOM_SHARE: f64 = 2.0;
+const REPEATS_PER_RANDOM_SHARE: f64 = 1.0;
 /// Waiting on a route that has no limit is the costliest mistake, so that theory is drawn at least this share of the
 /// square root of its chance.
-const HEDGE: f64 = 0.1;
+const HEDGE: f64 = 0.13;
 /// The cost of a rejection that uses up allowance.
 const COUNTED_REJECTION_PRICE: f64 = 5.0;
 

@@ -11,13 +11,13 @@ use super::series::{Measure, Series};
 use crate::time::{MINUTE, Millis, SECOND, Time};
 
 // The prior odds of each kind of limiter.
-const SLIDING_ODDS: f64 = 0.3;
-const ODD_SLIDING_ODDS: f64 = 0.03;
-const FIXED_ODDS: f64 = 0.25;
+const SLIDING_ODDS: f64 = 0.5;
+const ODD_SLIDING_ODDS: f64 = 0.05;
+const FIXED_ODDS: f64 = 0.2;
 const ODD_FIXED_ODDS: f64 = 0.03;
-const BUCKET_ODDS: f64 = 0.3;
-const USUAL_BUCKET_ODDS: f64 = 0.18;
-const CONCURRENCY_ODDS: f64 = 0.45;
+const BUCKET_ODDS: f64 = 0.17;
+const USUAL_BUCKET_ODDS: f64 = 0.07;
+const CONCURRENCY_ODDS: f64 = 0.7;
 /// A family with lower odds than this is not worth the time.
 const LEAST_ODDS: f64 = 5e-4;
 

@@ -37,9 +37,9 @@ use super::reported::Quote;
 use crate::time::{Millis, SECOND, Time};
 
 /// Unanswered requests may add up to this much doubt before the next one waits for news.
-const MOST_AT_STAKE: f64 = 0.3;
+const MOST_AT_STAKE: f64 = 0.2;
 /// They may add up to more where waiting for an answer would be costly: this much for each unit of that cost.
-const STAKE_PER_WASTE: f64 = 4.0;
+const STAKE_PER_WASTE: f64 = 1.6;
 /// However sure the forecast, no more than this many go unanswered, or half of the open requests if that is more.
 const MOST_UNANSWERED: usize = 24;
 /// The doubt of a request that was sent without a forecast.
@@ -47,7 +47,7 @@ const BLIND_DOUBT: f64 = 0.3;
 /// The least doubt of any request: a limit may exist that has not been met yet.
 const LEAST_DOUBT: f64 = 0.01;
 /// A rejection tests the theory if its doubt was above this.
-const TEST_DOUBT: f64 = 0.5;
+const TEST_DOUBT: f64 = 0.28;
 /// A sweep is due when the news since the last one adds up to 1. An accept counts its doubt this many times over.
 const NEWS_PER_DOUBT: f64 = 8.0;
 const NEWS_OF_ACCEPT: f64 = 1.0 / 24.0;

@@ -8,6 +8,21 @@ fn configured_requests_a_minute_are_obeyed_from_the_first() {
 }
 
 #[test]
+fn a_request_counts_from_the_time_it_left() {
+    let mut rig = Rig::new(Limits { rpm: Some(2.0), ..Limits::default() });
+    let ((slow, _), (quick, _)) = (rig.send(rig.ticket(1)), rig.send(rig.ticket(2)));
+    for (id, lag) in [(quick, SECOND), (slow, 4 * SECOND)] {
+        rig.now = START + lag;
+        rig.gate.departed(rig.now, id);
+    }
+    let released_at = [3, 4].map(|lane| {
+        rig.send(rig.ticket(lane));
+        rig.elapsed() / SECOND
+    });
+    assert!(released_at[0] >= 61 && released_at[1] == 64, "{released_at:?}");
+}
+
+#[test]
 fn configured_tokens_a_minute_go_by_size_hints_and_let_an_oversized_request_go_alone() {
     let mut rig = Rig::new(Limits { tpm: Some(1000.0), ..Limits::default() });
     assert!(rig.gate.wants_size());

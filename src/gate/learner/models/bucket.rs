@@ -9,9 +9,9 @@ use crate::signals::Unit;
 use crate::time::MINUTE;
 
 /// Room left in a deep bucket is not lost, and covers errors in its rate and in a request's size.
-const RESERVE: f64 = 0.08;
-/// A deep bucket keeps what a late request leaves in it, and makes up nearly all of a delay.
-const FORGIVES: f64 = 3.0;
+const RESERVE: f64 = 0.06;
+/// A deep bucket keeps what a late request leaves in it, so a delay costs less by up to this many times more.
+const FORGIVES: f64 = 1.6;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Bucket {

@@ -5,9 +5,6 @@ use crate::gate::api::Learned;
 use crate::gate::learner::series::{Moment, Series};
 use crate::signals::Unit;
 
-/// An idle slot is lost for good, but slots are seldom all that limits a task.
-const FORGIVES: f64 = 1.7;
-
 #[derive(Clone, Copy, Debug)]
 pub struct Concurrency;
 
@@ -24,10 +21,6 @@ impl Model for Concurrency {
 
     fn pace(&self, ceiling: f64, present: &Present) -> f64 {
         present.duration / ceiling
-    }
-
-    fn forgiveness(&self, _: f64) -> f64 {
-        FORGIVES
     }
 
     fn suits(&self, _: f64, _: f64) -> bool {

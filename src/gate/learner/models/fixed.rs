@@ -7,9 +7,7 @@ use crate::signals::Unit;
 use crate::time::Millis;
 
 /// Everyone goes at the edge, so missing it by a hair costs a rejection for each. Going later costs next to nothing.
-const EDGE_MARGIN: f64 = 100.0;
-/// A late request can still use the rest of its window.
-const FORGIVES: f64 = 1.7;
+const EDGE_MARGIN: f64 = 70.0;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Fixed {
@@ -51,10 +49,6 @@ impl Model for Fixed {
 
     fn pace(&self, ceiling: f64, _: &Present) -> f64 {
         self.length / ceiling
-    }
-
-    fn forgiveness(&self, _: f64) -> f64 {
-        FORGIVES
     }
 
     fn suits(&self, window: f64, _: f64) -> bool {

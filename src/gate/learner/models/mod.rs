@@ -68,7 +68,9 @@ pub trait Model {
 
     /// How many times less a delay costs than that pace suggests, because the allowance waits for a late request.
     /// `fill` is the share of the ceiling that the request takes.
-    fn forgiveness(&self, fill: f64) -> f64;
+    fn forgiveness(&self, _fill: f64) -> f64 {
+        1.0
+    }
 
     /// The room worth keeping free beyond a request's own, as a share of it.
     fn reserve(&self, _fill: f64) -> f64 {

@@ -5,11 +5,11 @@ use crate::gate::learner::evidence::Evidence;
 use crate::gate::learner::series::{Moment, Rejections};
 
 /// The odds that an outage begins at any one request.
-const ONSET: f64 = 0.004;
+const ONSET: f64 = 0.0013;
 /// The odds that another follows, on a route that has had one.
 const RELAPSE: f64 = 0.02;
 /// The chance that an outage outlasts an age is `(SCALE / (SCALE + age)) ^ TAIL`, in milliseconds.
-const SCALE: f64 = 30_000.0;
+const SCALE: f64 = 20_000.0;
 const TAIL: f64 = 0.5;
 /// A past run is worth calling an outage from this many rejections.
 const SHORTEST_RUN: u32 = 3;

@@ -19,7 +19,7 @@ const SHARES: [(f64, f64); 10] = [
 ];
 
 /// How common it is, on the same scale, to reject nothing at random.
-const NEVER: f64 = 0.4;
+const NEVER: f64 = 0.55;
 
 /// A wait that the provider has worked out comes from a limiter. These are the odds that it is made up instead.
 const MADE_UP_WAIT: f64 = 0.1;

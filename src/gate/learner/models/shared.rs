@@ -9,12 +9,12 @@ const LOST: f64 = 1.0;
 const FOUND: f64 = 1.0;
 const MISSED: f64 = 2.0;
 /// After a rejection, the chance of finding more is half restored in the time of this many of our requests.
-const RECOVERY_IN_REQUESTS: f64 = 1.0;
+const RECOVERY_IN_REQUESTS: f64 = 1.6;
 /// What is left of that chance at once.
 const LEAST_RECOVERY: f64 = 0.03;
 
 /// A load this share of a request above our part is still within it.
-const LEEWAY: f64 = 0.2;
+const LEEWAY: f64 = 0.12;
 
 /// Counts of accepts and rejections, which give the chance of an accept.
 #[derive(Clone, Copy, Debug)]

@@ -6,9 +6,6 @@ use crate::gate::learner::series::{Moment, Series};
 use crate::signals::Unit;
 use crate::time::Millis;
 
-/// A late request frees its room late, so only some of a delay is made up.
-const FORGIVES: f64 = 1.7;
-
 #[derive(Clone, Copy, Debug)]
 pub struct Sliding {
     pub length: f64,
@@ -33,10 +30,6 @@ impl Model for Sliding {
 
     fn pace(&self, ceiling: f64, _: &Present) -> f64 {
         self.length / ceiling
-    }
-
-    fn forgiveness(&self, _: f64) -> f64 {
-        FORGIVES
     }
 
     fn suits(&self, window: f64, _: f64) -> bool {
