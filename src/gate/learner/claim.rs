@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::models::outage::Outage;
 use super::models::shared::Share;
+use super::models::shared_bucket::Room;
 use super::models::{Gauge, Present};
 use super::series::{Rejections, Series, Trial};
 use crate::gate::reported::Quote;
@@ -22,8 +23,10 @@ const QUOTED_ODDS: f64 = 10.0;
 const QUOTE_TOLERANCE: f64 = 1.02;
 /// The share of limits on requests that are whole numbers; a bucket's burst need not be.
 const WHOLE_SHARE: f64 = 0.85;
-/// The odds that a limit is shared with others.
+/// The odds that a limit is shared with others. A bucket's are higher, as that also stands for one whose costs we
+/// misjudge.
 const SHARED_ODDS: f64 = 0.06;
+const SHARED_BUCKET_ODDS: f64 = 0.6;
 /// A gauge is dismissed when uncertain timing could account for this share of its ceiling.
 const MOST_BLURRED: f64 = 0.6;
 /// With wide slack, rejections moved past later requests pile up at each peak of a window's load. Each of those
@@ -153,15 +156,21 @@ impl<'a> Examiner<'a> {
         in_time * if needs_reordering { trial.order_chance } else { 1.0 }
     }
 
-    /// Adds the claim that the gauge just examined is shared, which would explain every rejection.
-    pub fn examine_as_shared(&self, gauge: Gauge, prior: f64, rejections: Rejections, claims: &mut Vec<Claim>) {
-        let Some((start, share, likelihood)) = Share::follow(self.series, &self.loads) else { return };
-        if self.blur(&gauge, share.level.max(self.typical_cost)).is_none() {
-            return;
-        }
-        let meter = Meter { gauge, series: self.index, low: share.level, high: share.level };
-        let odds = prior * SHARED_ODDS * self.chance_of(start..start + self.typical_cost) * likelihood;
-        claims.push(Claim { rejections, odds, cause: Cause::Shared(meter, share) });
+    /// The claim that the gauge just examined is shared, which would explain all the `rejections`.
+    pub fn as_shared(&self, gauge: Gauge, prior: f64, rejections: Rejections) -> Option<Claim> {
+        let meter = |gauge, low, high| Meter { gauge, series: self.index, low, high };
+        let (cause, odds) = if let Gauge::Bucket(bucket) = gauge {
+            self.blur(&gauge, self.typical_cost)?;
+            let (room, likelihood) = Room::follow(&bucket, self.series)?;
+            let (own, ceiling) = room.as_own(&bucket, self.typical_cost);
+            (Cause::Meter(meter(Gauge::Bucket(own), ceiling.start, ceiling.end)), SHARED_BUCKET_ODDS * likelihood)
+        } else {
+            let (share, likelihood) = Share::follow(self.series, &self.loads)?;
+            self.blur(&gauge, share.level.max(self.typical_cost))?;
+            (Cause::Shared(meter(gauge, share.level, share.level), share), SHARED_ODDS * likelihood)
+        };
+        let (first, load) = self.tried().find(|(trial, _)| !trial.was_accepted())?;
+        Some(Claim { rejections, odds: prior * odds * self.chance_of(load - first.cost..load), cause })
     }
 
     /// Few people run agents on a limit that admits next to nothing.

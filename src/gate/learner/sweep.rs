@@ -88,7 +88,7 @@ impl Sweep {
             let mut gauge = suspect.gauge;
             examiner.examine(&mut gauge, suspect.odds, &mut self.claims);
             if family.may_be_shared(series) {
-                examiner.examine_as_shared(gauge, suspect.odds, self.evidence.all_rejections(), &mut self.claims);
+                self.claims.extend(examiner.as_shared(gauge, suspect.odds, self.evidence.all_rejections()));
             }
             let unclaimed = |claim: &Claim| self.evidence.all_rejections() & !claim.rejections;
             let score: f64 =

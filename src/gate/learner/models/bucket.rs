@@ -30,6 +30,15 @@ impl Bucket {
         Bucket { rate, tolerance, backlog: 0.0, at: Moment::MIN, position: 0 }
     }
 
+    pub fn rate(&self) -> f64 {
+        self.rate
+    }
+
+    /// The same bucket with this backlog at `at`, the bookings before `position` included.
+    pub fn resumed(&self, backlog: f64, at: Moment, position: usize) -> Bucket {
+        Bucket { backlog, at, position, ..*self }
+    }
+
     /// Adds the bookings up to `position`. The bucket is taken not to run dry between the first and the last.
     fn book_up_to(&mut self, position: usize, series: &Series) {
         if position > self.position {

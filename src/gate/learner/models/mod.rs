@@ -10,6 +10,7 @@ pub mod lift;
 pub mod outage;
 pub mod random;
 pub mod shared;
+pub mod shared_bucket;
 pub mod sliding;
 
 use std::ops::Range;

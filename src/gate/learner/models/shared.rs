@@ -1,5 +1,5 @@
-//! A limit shared with clients that we cannot see: the part of it that is ours wanders. We mostly keep what we hold,
-//! and sometimes find more, though seldom just after a rejection.
+//! A window or a cap shared with clients that we cannot see: the part of it that is ours wanders. We mostly keep what
+//! we hold, and sometimes find more, though seldom just after a rejection.
 
 use crate::gate::learner::series::{Moment, Series};
 
@@ -40,14 +40,13 @@ pub struct Share {
 }
 
 impl Share {
-    /// Follows our part through the loads of a gauge's trials, from the first rejection on. Returns where it started,
-    /// where it stands, and the likelihood of the outcomes.
-    pub fn follow(series: &Series, loads: &[f64]) -> Option<(f64, Share, f64)> {
+    /// Follows our part through the loads of a gauge's trials, from the first rejection on. Returns where it stands,
+    /// and the likelihood of the outcomes.
+    pub fn follow(series: &Series, loads: &[f64]) -> Option<(Share, f64)> {
         let mut tried = series.trials.iter().zip(loads).skip_while(|(trial, _)| trial.was_accepted());
         let (first, &load) = tried.next()?;
         let recovery = RECOVERY_IN_REQUESTS * series.typical_gap();
-        let start = load - first.cost;
-        let (mut level, mut step, mut rejected_at) = (start, first.cost, first.at);
+        let (mut level, mut step, mut rejected_at) = (load - first.cost, first.cost, first.at);
         let (mut within, mut beyond, mut likelihood) = (Tally(KEPT, LOST), Tally(FOUND, MISSED), 1.0);
         for (trial, &load) in tried {
             let (tally, recovered) = match load <= level + LEEWAY * trial.cost {
@@ -64,11 +63,7 @@ impl Share {
             }
             step = trial.cost;
         }
-        Some((
-            start,
-            Share { level, step, keeps: within.chance(), finds: beyond.chance(), rejected_at, recovery },
-            likelihood,
-        ))
+        Some((Share { level, step, keeps: within.chance(), finds: beyond.chance(), rejected_at, recovery }, likelihood))
     }
 
     /// The possibility at `quantile`, from the most hopeful to the least.
