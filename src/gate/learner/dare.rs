@@ -4,7 +4,7 @@ use super::plan::Outlook;
 use crate::time::{MINUTE, Millis, SECOND, Time};
 
 /// A dare is due when holding back has probably wasted this many times the price of a rejection.
-const REGRET_IN_PRICES: f64 = 2.5;
+const REGRET_IN_PRICES: f64 = 3.0;
 /// A limit may also have lifted. It is tested after this share of its age, within bounds.
 const LIFT_GAP_PER_AGE: f64 = 0.45;
 const SHORTEST_LIFT_GAP: Millis = 55 * SECOND;
@@ -13,10 +13,12 @@ const LONGEST_LIFT_GAP: Millis = 6 * MINUTE;
 const ACCEPTS_PER_LIFT_TEST: u32 = 8;
 /// A dare goes at a different point of each hold, between these shares of it. At the start it would meet any limit
 /// that the last request filled, and at the end its success would prove little.
-const EARLIEST_IN_HOLD: f64 = 0.25;
-const LATEST_IN_HOLD: f64 = 0.82;
+const EARLIEST_IN_HOLD: f64 = 0.45;
+const LATEST_IN_HOLD: f64 = 0.9;
 /// Each dare that is not rejected brings the next one this much closer to the start of its hold.
-const BOLDER: f64 = 0.55;
+const BOLDER: f64 = 0.4;
+/// The first goes late, where it shows up any window that is shorter than believed.
+const FIRST_POINT: f64 = 0.95;
 /// Steps of the golden ratio visit the points in between evenly.
 const POINT_STRIDE: f64 = 0.618_033_988_749_895;
 
@@ -48,7 +50,7 @@ pub struct Dares {
 
 impl Dares {
     pub fn new(now: Time) -> Dares {
-        Dares { awake_since: now, tested_at: now, accepts: 0, regret: 0.0, point: 0.5, streak: 0, hold: None }
+        Dares { awake_since: now, tested_at: now, accepts: 0, regret: 0.0, point: FIRST_POINT, streak: 0, hold: None }
     }
 
     pub fn accepted(&mut self) {
@@ -57,8 +59,11 @@ impl Dares {
 
     /// A request that was expected to fail has failed.
     pub fn tested(&mut self, at: Time) {
-        (self.tested_at, self.accepts, self.regret, self.streak) = (at, 0, 0.0, 0);
-        self.point = (self.point + POINT_STRIDE).fract();
+        (self.tested_at, self.accepts) = (at, 0);
+        // Any other shows that there is a limit, but not that the holds are as short as they could be.
+        if std::mem::take(&mut self.streak) > 0 {
+            (self.regret, self.point) = (0.0, (self.point + POINT_STRIDE).fract());
+        }
     }
 
     pub fn sent(&mut self, now: Time) {

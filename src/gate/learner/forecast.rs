@@ -19,7 +19,7 @@ const STRIDES: [f64; MOST_CAUSES] = [0.618_033_988_749_895, 0.414_213_562_373_09
 const CEILING_STRIDE: f64 = 0.645_751_311_064_591;
 
 /// The one trade-off: falling behind by one request costs as much as this many rejections.
-const DELAY_COST: f64 = 0.9;
+const DELAY_COST: f64 = 1.0;
 /// With no limit, the route's pace is taken to grow with the number of agents, up to this many.
 const LARGEST_CROWD: f64 = 40.0;
 /// A little more delay matters less and less in a long outage: half as much at this age, in milliseconds.

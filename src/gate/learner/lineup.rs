@@ -12,7 +12,7 @@ use crate::time::{MINUTE, Millis, SECOND, Time};
 
 // The prior odds of each kind of limiter.
 const SLIDING_ODDS: f64 = 0.5;
-const ODD_SLIDING_ODDS: f64 = 0.05;
+const ODD_SLIDING_ODDS: f64 = 0.15;
 const FIXED_ODDS: f64 = 0.2;
 const ODD_FIXED_ODDS: f64 = 0.03;
 const BUCKET_ODDS: f64 = 0.17;
