@@ -53,8 +53,10 @@ pub struct Stamp {
 pub struct Closure {
     stated_until: Time,
     guessed_until: Time,
-    /// Only an attempt sent since the latest of these is news about the route.
+    /// Only an attempt sent since the latest of these can show that the route is open again.
     rejections: u64,
+    /// Their count at the last one that was news. Attempts already on their way then add nothing to it.
+    rejections_at_news: u64,
     rejected_at: Time,
     run: Option<Run>,
     hint: Option<Hint>,
@@ -145,7 +147,7 @@ impl Closure {
         if sent - self.until().max(self.rejected_at) > RUN_EXPIRES {
             (self.run, self.hint, self.strikes) = (None, None, 0);
         }
-        let is_news = rejections == self.rejections;
+        let is_news = rejections >= self.rejections_at_news;
         if let Some(wait) = tests {
             (self.strikes, self.discredited) = (self.strikes.saturating_add(1), wait);
             self.hint.take_if(|hint| hint.probed);
@@ -155,6 +157,9 @@ impl Closure {
             self.hint = Some(Hint { wait: stated_wait, probed: false });
         }
         (self.rejections, self.rejected_at) = (self.rejections + 1, now);
+        if is_news {
+            self.rejections_at_news = self.rejections;
+        }
         let run = self.run.get_or_insert(Run { since: sent, length: 0 });
         run.length = run.length.saturating_add(u32::from(is_news));
         let Run { since, length } = *run;

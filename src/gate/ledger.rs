@@ -118,6 +118,11 @@ impl Ledger {
         ends
     }
 
+    /// Whether the latest attempt was turned away.
+    pub fn ends_in_rejection(&self) -> bool {
+        self.attempts.back().is_some_and(|attempt| !attempt.outcome.takes_room())
+    }
+
     /// Whether attempts are being forgotten before their time.
     pub fn is_full(&self) -> bool {
         self.attempts.len() >= CAPACITY

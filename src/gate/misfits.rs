@@ -41,6 +41,11 @@ impl Misfits {
         self.missing.get(&lane).filter(|missing| missing.pause > 0).map(|missing| missing.resumes_at)
     }
 
+    /// Whether the lane has missed again after others got through. A wait that it is told may then be its alone.
+    pub fn is_suspect(&self, lane: u64) -> bool {
+        self.missing.get(&lane).is_some_and(|missing| missing.passed > 0)
+    }
+
     pub fn accepted(&mut self, lane: u64) {
         self.accepts += 1;
         self.forget(lane);

@@ -157,7 +157,8 @@ impl Gate {
             self.closure.end_run();
             return self.reconsider();
         }
-        let stated_wait = if self.closure.is_stock_answer(stated_wait) { 0 } else { stated_wait };
+        let is_its_own = !is_usage_window && self.misfits.is_suspect(ticket.lane);
+        let stated_wait = if is_its_own || self.closure.is_stock_answer(stated_wait) { 0 } else { stated_wait };
         self.closure.rejected(now, sent, rejection.class, stated_wait);
         let reported = self.reported.rejected(flight.response(now), &rejection.allowances);
         let closed_for = surely_closed_for(stated_wait);

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::api::{Ticket, TicketId};
 use crate::time::Time;
 
-/// A ticket that has missed this often lets another go before it tries again, in case the fault is its own.
+/// A ticket that has missed this often lets one with fewer misses follow a rejection, in case the fault is its own.
 const MISSES_BEFORE_YIELDING: u32 = 2;
 
 /// A place in line: agents before background work, then the oldest step first.
@@ -66,12 +66,14 @@ impl Queue {
         self.aside.first().map(|&(from, _)| from)
     }
 
-    /// The ticket to go next, given the lane that went last.
-    pub fn head(&self, last_lane: Option<u64>) -> Option<Ticket> {
-        let mut line = self.line.iter().filter_map(|&(_, _, id)| self.get(id));
-        let first = line.next()?;
-        let yields = first.misses >= MISSES_BEFORE_YIELDING && last_lane == Some(first.lane);
-        Some(line.next().filter(|second| yields && !second.background).unwrap_or(first))
+    /// The ticket to go next. If those that keep failing took turns, they could starve all the rest.
+    pub fn head(&self, after_rejection: bool) -> Option<Ticket> {
+        let mut line = self.line.iter().filter_map(|&(_, _, id)| self.get(id)).peekable();
+        let first = *line.peek()?;
+        if !after_rejection || first.misses < MISSES_BEFORE_YIELDING {
+            return Some(first);
+        }
+        line.min_by_key(|ticket| (ticket.background, ticket.misses))
     }
 
     /// How many tickets in the line come before this one.

@@ -23,7 +23,7 @@ impl Gate {
         self.queue.advance(now);
         let mut wake_at = earliest(self.study(now), self.queue.next_arrival());
         let mut released = Vec::new();
-        while let Some(ticket) = self.queue.head(self.ledger.attempts().back().map(|attempt| attempt.lane)) {
+        while let Some(ticket) = self.queue.head(self.ledger.ends_in_rejection()) {
             let verdict = match released.len() {
                 BATCH.. if self.learner.is_some() => Verdict::Hold(Some(now + 1)),
                 _ if ticket.background => self.judge_background(now, &ticket),

@@ -61,6 +61,7 @@ fn random_rejections_are_retried_at_once_even_under_a_limit() {
 #[test]
 fn a_neighbour_on_the_key_is_not_mistaken_for_random_rejection() {
     assert_within(&team("limiter: {kind: sliding-window, limit: 26, neighbourPerMinute: 9}"), 0.15, 45.0);
+    assert_within(&team("{hint: text, limiter: {kind: token-bucket, limit: 30, neighbourPerMinute: 9}}"), 0.25, 45.0);
 }
 
 #[test]
@@ -98,7 +99,16 @@ fn full_speed_returns_when_a_limit_lifts() {
 #[test]
 fn a_request_that_can_never_fit_hardly_slows_the_others() {
     for keys in ["{}", "hint: header", "limiter: {kind: sliding-window, limit: 20}"] {
-        assert_within(&Scenario { misfits: 1, ..team(keys) }, if keys == "hint: header" { 0.6 } else { 0.1 }, 25.0);
+        assert_within(&Scenario { misfits: 1, ..team(keys) }, if keys == "hint: header" { 0.25 } else { 0.1 }, 25.0);
+    }
+}
+
+#[test]
+fn several_such_requests_do_not_take_every_turn_between_them() {
+    for keys in
+        ["{}", "limiter: {kind: concurrency, limit: 4}", "{hint: header, limiter: {kind: fixed-window, limit: 24}}"]
+    {
+        assert_within(&Scenario { misfits: 3, ..team(keys) }, 0.25, 25.0);
     }
 }
 

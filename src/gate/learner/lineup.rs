@@ -117,8 +117,7 @@ impl Family {
                 Family::Concurrency | Family::UsualBucket => 0.0,
                 Family::UsualSliding => SLIDING_ODDS,
                 Family::OddSliding => ODD_SLIDING_ODDS,
-                Family::OddSliding | Family::OddFixed if series.is_loose() => 0.0,
-                Family::OddFixed if measure.counts_rejections() => 0.0,
+                Family::OddFixed if series.is_loose() || measure.counts_rejections() => 0.0,
                 Family::OddFixed => ODD_FIXED_ODDS,
                 Family::Bucket => BUCKET_ODDS,
                 Family::Fixed(length) => {

@@ -48,10 +48,10 @@ fn an_endless_429_costs_under_200_requests_in_six_hours_whatever_short_wait_it_s
 fn a_false_wait_is_found_out_although_two_agents_keep_renewing_it() {
     let (mut rig, mut sent) = (Rig::unlimited(), 0);
     let mut open = [1, 2].map(|lane| rig.send(rig.ticket(lane)).0).to_vec();
-    while rig.elapsed() < MINUTE {
+    while rig.elapsed() < MINUTE && sent < 1000 {
         // Each rejection is heard only after the other agent has gone again.
         rig.reject(open.remove(0), Class::RateLimit, Some(30));
-        open.push(rig.send(rig.ticket(1 + sent % 2)).0);
+        open.push(rig.send(Ticket { not_before: rig.told_until, ..rig.ticket(1 + sent % 2) }).0);
         sent += 1;
     }
     assert!(sent < 60, "{sent} requests in a minute");
