@@ -76,8 +76,9 @@ impl Arrival {
 /// The ledger's attempts in the order in which they left. One that has met no rejection for long enough is taken as
 /// accepted.
 pub fn departures(now: Time, record: &Record, echo: &Echo) -> Vec<Arrival> {
-    let attempts = record.ledger.attempts().iter();
-    let mut departures: Vec<_> = attempts.filter_map(|attempt| Arrival::read(attempt, now, echo, record)).collect();
+    let attempts = record.ledger.attempts();
+    let mut departures = Vec::with_capacity(attempts.len());
+    departures.extend(attempts.iter().filter_map(|attempt| Arrival::read(attempt, now, echo, record)));
     departures.sort_by(|a, b| a.at.total_cmp(&b.at));
     departures
 }

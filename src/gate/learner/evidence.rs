@@ -22,6 +22,8 @@ const ACCEPTS_BEFORE_REJECTION: usize = 3;
 const SPREAD_ACCEPTS: usize = 48;
 /// How many of the accepts before the first rejection count against random rejection, which may have just set in.
 const EARLY_ACCEPTS: usize = 80;
+/// A forecast goes on booking in its series, and mostly no more than this.
+const LATER_BOOKINGS: usize = 32;
 
 /// A snapshot of the route's recent history.
 #[derive(Clone, Debug)]
@@ -58,12 +60,11 @@ impl Evidence {
         };
         let measures = Measure::ALL.into_iter().filter(is_distinct);
         let ends: Vec<_> = record.ledger.ends().iter().map(|&end| (end - now) as f64).collect();
-        let mut series: Vec<_> =
-            measures.clone().map(|measure| count(&arrivals, &ends, Series::new(measure, slack))).collect();
+        let mut series: Vec<_> = measures.clone().map(|measure| count(&arrivals, &ends, measure, slack)).collect();
         if let Some(slack) = echo.wide_slack().map(|slack| slack as f64) {
             let arrivals = arrival::reorder(&arrivals, slack);
             let common = measures.filter(|measure| !measure.counts_rejections());
-            series.extend(common.map(|measure| count(&arrivals, &ends, Series::new(measure, slack))));
+            series.extend(common.map(|measure| count(&arrivals, &ends, measure, slack)));
         }
         Evidence {
             origin: now,
@@ -133,10 +134,10 @@ fn timed(arrivals: &[Arrival]) -> Rejections {
     if is_stock { 0 } else { stated.iter().fold(0, |all, (index, _)| all | 1 << index) }
 }
 
-/// Books the arrivals in an empty series. A rejection with a stated wait is tried at the end of that wait, where it says
+/// Books the arrivals in a series. A rejection with a stated wait is tried at the end of that wait, where it says
 /// the most, unless something was booked or accepted before then.
-fn count(arrivals: &[Arrival], ends: &[Moment], mut series: Series) -> Series {
-    let measure = series.measure;
+fn count(arrivals: &[Arrival], ends: &[Moment], measure: Measure, slack: f64) -> Series {
+    let mut series = Series::new(measure, slack, arrivals.len() + LATER_BOOKINGS);
     let (mut next_bit, mut slip): (Rejections, f64) = (1, 0.0);
     for (index, arrival) in arrivals.iter().enumerate() {
         let cost = measure.cost(arrival.size);

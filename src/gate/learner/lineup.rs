@@ -65,7 +65,7 @@ pub enum Family {
 }
 
 /// The best coordinate found for a family on one series.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Focus {
     pub family: Family,
     pub measure: Measure,

@@ -94,8 +94,11 @@ pub struct Series {
 }
 
 impl Series {
-    pub fn new(measure: Measure, slack: f64) -> Series {
-        Series { measure, trials: Vec::new(), slack, times: Vec::new(), totals: vec![0.0] }
+    /// An empty series with room for this many bookings.
+    pub fn new(measure: Measure, slack: f64, room: usize) -> Series {
+        let mut totals = Vec::with_capacity(room + 1);
+        totals.push(0.0);
+        Series { measure, trials: Vec::new(), slack, times: Vec::with_capacity(room), totals }
     }
 
     /// The share of providers' limits that count this way, and lie behind a trip that varies this much.

@@ -3,7 +3,7 @@
 use super::claim::{Claim, Examiner};
 use super::evidence::Evidence;
 use super::forecast::Forecast;
-use super::lineup::{Family, Focus};
+use super::lineup::{Family, Focus, Suspect};
 use super::models::lift::Lift;
 use super::models::outage;
 use super::models::random::Chance;
@@ -11,7 +11,7 @@ use super::theory;
 use crate::gate::ledger::{Ledger, Serial};
 
 /// The work in one slice, in trials replayed: about a quarter of a millisecond.
-const SLICE: usize = 22_000;
+const SLICE: usize = 20_000;
 /// What a suspect costs over its trials, and what concluding costs for each claim, in the same unit.
 const SUSPECT_WORK: usize = 20;
 const CLAIM_WORK: usize = 12;
@@ -19,6 +19,20 @@ const CLAIM_WORK: usize = 12;
 const BOOKING_WORK: usize = 2;
 /// How many families get a finer grid in the next sweep.
 const MOST_FOCUSED: usize = 6;
+
+/// The trial of one family on one series, which may span slices.
+#[derive(Clone, Debug)]
+struct Hearing {
+    /// The index of the series.
+    index: usize,
+    /// Those still to try.
+    suspects: std::vec::IntoIter<Suspect>,
+    /// The one that fits best so far, its prior odds aside.
+    best: Focus,
+    best_fit: f64,
+    /// How well all of them together account for the evidence.
+    score: f64,
+}
 
 /// A study in progress.
 #[derive(Clone, Debug)]
@@ -28,6 +42,7 @@ pub struct Sweep {
     unseen: Serial,
     /// The families still to try, with the index of their series.
     agenda: Vec<(usize, Family)>,
+    hearing: Option<Hearing>,
     claims: Vec<Claim>,
     /// Work already done in the current slice.
     work: usize,
@@ -42,6 +57,7 @@ impl Sweep {
         let agenda = series.flat_map(|(index, series)| Family::all(series).map(move |family| (index, family)));
         Sweep {
             agenda: agenda.collect(),
+            hearing: None,
             claims: outage::claims(&evidence),
             chance: Chance::new(&evidence),
             leaders: Vec::new(),
@@ -55,10 +71,15 @@ impl Sweep {
     pub fn advance(&mut self, focuses: &[Focus]) -> bool {
         let mut work = std::mem::take(&mut self.work);
         while work < SLICE {
-            let Some((index, family)) = self.agenda.pop() else {
+            let Some(mut hearing) = self.hearing.take().or_else(|| self.open_hearing(focuses)) else {
                 return work == 0 || work + CLAIM_WORK * self.claims.len() < SLICE;
             };
-            work += self.try_family(index, family, focuses);
+            work += self.hear(&mut hearing, SLICE - work);
+            if hearing.suspects.len() > 0 {
+                self.hearing = Some(hearing);
+            } else if hearing.score > 0.0 && hearing.best.family.zooms() {
+                self.leaders.push((hearing.score, hearing.best));
+            }
         }
         false
     }
@@ -75,32 +96,36 @@ impl Sweep {
         (forecast, focuses)
     }
 
-    fn try_family(&mut self, index: usize, family: Family, focuses: &[Focus]) -> usize {
+    /// Lines up the next family on the agenda.
+    fn open_hearing(&mut self, focuses: &[Focus]) -> Option<Hearing> {
+        let (index, family) = self.agenda.pop()?;
         let series = &self.evidence.series[index];
-        let (measure, is_loose) = (series.measure, series.is_loose());
-        let focus =
-            focuses.iter().find(|focus| (focus.family, focus.measure, focus.is_loose) == (family, measure, is_loose));
-        let suspects = family.suspects(series, self.evidence.origin, focus.map(|focus| focus.coordinate));
-        let mut examiner = Examiner::new(series, index, &self.evidence.quotes);
-        let (mut best, mut total) = ((0.0, 0.0), 0.0);
-        for suspect in &suspects {
+        let best = Focus { family, measure: series.measure, is_loose: series.is_loose(), coordinate: 0.0 };
+        let last = focuses.iter().find(|last| Focus { coordinate: 0.0, ..**last } == best);
+        let suspects = family.suspects(series, self.evidence.origin, last.map(|last| last.coordinate));
+        Some(Hearing { index, suspects: suspects.into_iter(), best, best_fit: 0.0, score: 0.0 })
+    }
+
+    /// Tries suspects until about `budget` is spent, and tells how much work that was.
+    fn hear(&mut self, hearing: &mut Hearing, budget: usize) -> usize {
+        let series = &self.evidence.series[hearing.index];
+        let (all, may_be_shared) = (self.evidence.all_rejections(), hearing.best.family.may_be_shared(series));
+        let each = series.trials.len() * (1 + usize::from(may_be_shared)) + SUSPECT_WORK;
+        let count = budget.div_ceil(each).min(hearing.suspects.len());
+        let mut examiner = Examiner::new(series, hearing.index, &self.evidence.quotes);
+        for Suspect { mut gauge, odds, coordinate } in hearing.suspects.by_ref().take(count) {
             let known = self.claims.len();
-            let mut gauge = suspect.gauge;
-            examiner.examine(&mut gauge, suspect.odds, &mut self.claims);
-            if family.may_be_shared(series) {
-                self.claims.extend(examiner.as_shared(gauge, suspect.odds, self.evidence.all_rejections()));
+            examiner.examine(&mut gauge, odds, &mut self.claims);
+            if may_be_shared {
+                self.claims.extend(examiner.as_shared(gauge, odds, all));
             }
-            let unclaimed = |claim: &Claim| self.evidence.all_rejections() & !claim.rejections;
             let score: f64 =
-                self.claims[known..].iter().map(|claim| claim.odds * self.chance.of(unclaimed(claim))).sum();
-            total += score;
-            if score / suspect.odds > best.0 {
-                best = (score / suspect.odds, suspect.coordinate);
+                self.claims[known..].iter().map(|claim| claim.odds * self.chance.of(all & !claim.rejections)).sum();
+            hearing.score += score;
+            if score / odds > hearing.best_fit {
+                (hearing.best_fit, hearing.best.coordinate) = (score / odds, coordinate);
             }
         }
-        if total > 0.0 && family.zooms() {
-            self.leaders.push((total, Focus { family, measure, is_loose, coordinate: best.1 }));
-        }
-        suspects.len() * (series.trials.len() + SUSPECT_WORK)
+        count * each
     }
 }

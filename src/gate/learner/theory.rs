@@ -15,13 +15,13 @@ const NEGLIGIBLE: f64 = 1e-4;
 
 /// Claims on the same rejections. The evidence cannot tell them apart, so they are weighed together.
 #[derive(Debug)]
-pub struct Group {
+pub struct Group<'a> {
     rejections: Rejections,
     /// Each claim's cause, with the odds of all the claims up to it.
-    members: Vec<(f64, Cause)>,
+    members: Vec<(f64, &'a Cause)>,
 }
 
-impl Group {
+impl Group<'_> {
     fn odds(&self) -> f64 {
         self.members.last().map_or(0.0, |&(odds, _)| odds)
     }
@@ -30,13 +30,13 @@ impl Group {
     pub fn likeliest(&self) -> Cause {
         let before = [0.0].into_iter().chain(self.members.iter().map(|&(odds, _)| odds));
         let alone = self.members.iter().zip(before).map(|(&(odds, cause), before)| (odds - before, cause));
-        alone.max_by(|a, b| a.0.total_cmp(&b.0)).map_or(Cause::Past, |(_, cause)| cause)
+        alone.max_by(|a, b| a.0.total_cmp(&b.0)).map_or(Cause::Past, |(_, &cause)| cause)
     }
 
     /// The cause at `quantile` of the group's odds.
     pub fn member(&self, quantile: f64) -> Cause {
         let index = self.members.partition_point(|&(odds, _)| odds < quantile * self.odds());
-        self.members.get(index).map_or(Cause::Past, |&(_, cause)| cause)
+        self.members.get(index).map_or(Cause::Past, |&(_, &cause)| cause)
     }
 }
 
@@ -53,12 +53,12 @@ pub struct Theory {
 
 /// The credible theories, heaviest first, and the groups that they refer to.
 #[derive(Debug)]
-pub struct Theories {
-    pub groups: Vec<Group>,
+pub struct Theories<'a> {
+    pub groups: Vec<Group<'a>>,
     pub ranked: Vec<Theory>,
 }
 
-impl Theories {
+impl Theories<'_> {
     /// The likelihood of the evidence under all the theories together.
     pub fn total_weight(&self) -> f64 {
         self.ranked.iter().map(|theory| theory.weight).sum()
@@ -66,7 +66,7 @@ impl Theories {
 }
 
 /// Searches for the best accounts of `all` the rejections.
-pub fn weigh(claims: &[Claim], all: Rejections, chance: &Chance) -> Theories {
+pub fn weigh<'a>(claims: &'a [Claim], all: Rejections, chance: &Chance) -> Theories<'a> {
     let groups = group(claims);
     let mut ranked = vec![Theory { groups: Vec::new(), unclaimed: all, weight: chance.of(all), odds: 1.0 }];
     let mut best = chance.of(all);
@@ -100,13 +100,13 @@ pub fn weigh(claims: &[Claim], all: Rejections, chance: &Chance) -> Theories {
     Theories { groups, ranked }
 }
 
-fn group(claims: &[Claim]) -> Vec<Group> {
+fn group(claims: &[Claim]) -> Vec<Group<'_>> {
     let mut order: Vec<_> = claims.iter().map(|claim| claim.rejections).zip(0..).collect();
     order.sort_unstable();
     let gather = |same: &[(Rejections, usize)]| {
         let accumulate = |odds: &mut f64, &(_, index): &(Rejections, usize)| {
             *odds += claims[index].odds;
-            Some((*odds, claims[index].cause))
+            Some((*odds, &claims[index].cause))
         };
         Group { rejections: same[0].0, members: same.iter().scan(0.0, accumulate).collect() }
     };
