@@ -1,5 +1,7 @@
 // npm run bench:overhead: the CPU that the plugin adds to DSH's bare agent loop when nothing is throttled.
-import { execFileSync } from 'node:child_process'
+import { fork } from 'node:child_process'
+import { randomUUID } from 'node:crypto'
+import { once } from 'node:events'
 import { fileURLToPath } from 'node:url'
 import { hostNode } from '../scripts/hosts.js'
 
@@ -8,12 +10,18 @@ const AGENTS = 8
 const REQUESTS = 25
 const STEPS_PER_TURN = [25, 1]
 const CHUNKS = 300
-/** Until then V8 is still compiling, which a long task pays for once. */
-const WARM_UPS = 4
-const ROUNDS = 9
+const VARIANTS = ['bare', 'native', 'wasm']
+const BATCHES = 5
+/** The batches that are reported together. In the first, V8 is still compiling. */
+const SPANS = [
+  [0, 1],
+  [1, BATCHES],
+  [0, BATCHES],
+]
+const ROUNDS = 11
 
-/** Runs all the agents once in a fresh host, and returns the CPU time in milliseconds. */
-async function work(plugin, steps) {
+/** Starts a host. The function returned runs a batch of agents in it, and tells the CPU time in milliseconds. */
+async function start(plugin, steps) {
   const { bootLoop, fromHost } = await import('../tests/support/virtual-host.js')
   const { LlmAdapter, createUserMessage } = await fromHost('dsh-llm')
   const { defineContentToolFixture } = await fromHost('dsh-tools')
@@ -36,44 +44,67 @@ async function work(plugin, steps) {
   const execute = async () => [{ type: 'text', text: 'ok' }]
   ctx.tools.register(defineContentToolFixture({ name: 'work', description: 'Works.', parameters: {}, execute }))
   if (plugin) await ctx.plugin(plugin)
+  return async () => {
+    const before = process.cpuUsage()
+    const handles = await Promise.all(Array.from({ length: AGENTS }, runAgent))
+    const { user, system } = process.cpuUsage(before)
+    await Promise.all(handles.map(handle => handle.dispose()))
+    return (user + system) / 1000
+  }
 
-  const before = process.cpuUsage()
-  await Promise.all(
-    Array.from({ length: AGENTS }, async (_, i) => {
-      const { agent } = await ctx.agents.create({ sessionId: `a${i}`, agentOptions: { provider: 'acme', model: 'm' } })
-      for (let turn = 0; turn < REQUESTS / steps; turn++) {
-        agent.followup(createUserMessage({ content: [{ type: 'text', text: 'go' }], source: { kind: 'user' } }))
-        await agent.whenIdle()
-      }
+  async function runAgent() {
+    const agentOptions = { provider: 'acme', model: 'm' }
+    const handle = await ctx.agents.create({ sessionId: randomUUID(), agentOptions })
+    for (let turn = 0; turn < REQUESTS / steps; turn++) {
+      handle.agent.followup(createUserMessage({ content: [{ type: 'text', text: 'go' }], source: { kind: 'user' } }))
+      await handle.agent.whenIdle()
+    }
+    return handle
+  }
+}
+
+/** One process for each variant, so that one's async hooks cannot slow another. They take turns, as speed drifts. */
+async function round(steps) {
+  const workers = VARIANTS.map(variant =>
+    fork(fileURLToPath(import.meta.url), [variant, steps], {
+      execPath: hostNode(),
+      env: { ...process.env, DSH_RIDEOUT_BACKEND: variant },
     }),
   )
-  const { user, system } = process.cpuUsage(before)
-  await ctx.fiber.dispose()
-  return (user + system) / 1000
+  await Promise.all(workers.map(worker => once(worker, 'message')))
+  const times = workers.map(() => [])
+  for (let batch = 0; batch < BATCHES; batch++) {
+    for (const [index, worker] of workers.entries()) {
+      worker.send('work')
+      const [ms] = await once(worker, 'message')
+      times[index].push(ms)
+    }
+  }
+  workers.forEach(worker => worker.disconnect())
+  return times
 }
 
-/** Each figure comes from a process of its own, so that one variant's async hooks cannot slow another. */
-function measure(variant, steps) {
-  const env = { ...process.env, DSH_RIDEOUT_BACKEND: variant }
-  return Number(execFileSync(hostNode(), [fileURLToPath(import.meta.url), variant, steps], { env, encoding: 'utf8' }))
-}
-
-function compare(steps) {
-  const samples = { bare: [], native: [], wasm: [] }
-  for (let round = 0; round < ROUNDS; round++) for (const name in samples) samples[name].push(measure(name, steps))
+async function compare(steps) {
+  const rounds = []
+  while (rounds.length < ROUNDS) rounds.push(await round(steps))
   const median = values => values.toSorted((a, b) => a - b)[values.length >> 1]
-  // The machine's speed drifts, so each run is compared with the bare run of its own round.
-  const added = name => (100 * median(samples[name].map((ms, round) => ms / samples.bare[round] - 1))).toFixed(1)
-  console.log(`| ${steps} | ${median(samples.bare).toFixed(0)} ms | +${added('native')}% | +${added('wasm')}% |`)
+  for (const [from, to] of SPANS) {
+    const totals = rounds.map(times => times.map(batches => batches.slice(from, to).reduce((a, b) => a + b)))
+    const added = index => `+${(100 * median(totals.map(total => total[index] / total[0] - 1))).toFixed(1)}%`
+    const [first, last] = [from * AGENTS * REQUESTS + 1, to * AGENTS * REQUESTS]
+    const each = median(totals.map(([bare]) => bare)) / (last - first + 1)
+    console.log(`| ${steps} | ${first} to ${last} | ${each.toFixed(1)} ms | ${added(1)} | ${added(2)} |`)
+  }
 }
 
 const [variant, steps] = process.argv.slice(2)
 if (variant) {
   const plugin = variant === 'bare' ? undefined : await import('../index.js')
-  for (let run = 0; run < WARM_UPS; run++) await work(plugin, Number(steps))
-  console.log(await work(plugin, Number(steps)))
+  const runBatch = await start(plugin, Number(steps))
+  process.on('message', async () => process.send(await runBatch()))
+  process.send('ready')
 } else {
-  console.log(`${AGENTS * REQUESTS} requests of ${CHUNKS} chunks; median CPU of ${ROUNDS} warm runs`)
-  console.log('| Steps in a turn | Bare loop | Native | WebAssembly |\n|---|---|---|---|')
-  STEPS_PER_TURN.forEach(compare)
+  console.log(`CPU for requests of ${CHUNKS} chunks from ${AGENTS} agents; medians of ${ROUNDS} rounds`)
+  console.log('| Steps in a turn | Requests | Bare loop, each | Native | WebAssembly |\n|---|---|---|---|---|')
+  for (const steps of STEPS_PER_TURN) await compare(steps)
 }

@@ -19,12 +19,18 @@ const COMPILER_SETTING = /^(RUSTC|RUSTFLAGS|CARGO_(BUILD|ENCODED|INCREMENTAL|PRO
 /** Builds the standard library without its backtrace printer. Unstable, which the pinned toolchain makes safe. */
 const SMALL_STD = ['-Zbuild-std=std,panic_unwind', '-Zbuild-std-features=panic-unwind,optimize_for_size']
 
+/**
+ * V8 recompiles a whole function once it is hot. With every event's handler inlined into one, that took a tenth of a
+ * second, even when nothing was throttled.
+ */
+const SMALL_FUNCTIONS = '-Cllvm-args=--inline-max-stacksize=64'
+
 /** @type {Record<string, Recipe>} */
 const RECIPES = {
   'linux-x64.node': addon(`x86_64-unknown-linux-gnu.${OLDEST_GLIBC}`),
   'linux-arm64.node': addon(`aarch64-unknown-linux-gnu.${OLDEST_GLIBC}`),
   'win32-x64.node': addon('x86_64-pc-windows-gnullvm'),
-  [WASM_FILE]: { command: ['cargo', 'rustc'], args: ['--target', WASM_TARGET] },
+  [WASM_FILE]: { command: ['cargo', 'rustc'], args: ['--target', WASM_TARGET, '--', SMALL_FUNCTIONS] },
 }
 
 /**
