@@ -1,4 +1,4 @@
-// Recovers the status, headers and error body that adapters drop, and the time of sending, from undici's diagnostics channels.
+// Recovers what adapters drop, from undici's diagnostics channels: the time of sending, status, headers and error body.
 import { AsyncLocalStorage } from 'node:async_hooks'
 import { subscribe, unsubscribe } from 'node:diagnostics_channel'
 import zlib from 'node:zlib'

@@ -1,28 +1,13 @@
 //! Which rejections a suspect can account for, and how believable it is that it did.
 
-use std::ops::Range;
-
+use super::ceilings::Ceilings;
 use super::models::outage::Outage;
 use super::models::shared::Share;
 use super::models::shared_bucket::Room;
 use super::models::{Gauge, Present};
 use super::series::{Rejections, Series, Trial};
 use crate::gate::reported::Quote;
-use crate::signals::Unit;
-use crate::time::MINUTE;
 
-/// Ceilings are about this many requests high, with a long tail.
-const TYPICAL_CEILING: f64 = 8.0;
-/// A limit that admits one request in this many milliseconds is half as common as a generous one.
-const CRAWL: f64 = 12_000.0;
-/// The share of a model's ceilings that lie where it says that they usually do.
-const USUAL_SHARE: f64 = 0.5;
-/// The odds of a limit that the provider has quoted, beside the odds of about one for all others together.
-const QUOTED_ODDS: f64 = 10.0;
-/// How far token counts may be from the provider's own.
-const QUOTE_TOLERANCE: f64 = 1.02;
-/// The share of limits on requests that are whole numbers; a bucket's burst need not be.
-const WHOLE_SHARE: f64 = 0.85;
 /// The odds that a limit is shared with others. A bucket's are higher, as that also stands for one whose costs we
 /// misjudge.
 const SHARED_ODDS: f64 = 0.06;
@@ -70,8 +55,7 @@ pub struct Meter {
 pub struct Examiner<'a> {
     series: &'a Series,
     index: usize,
-    quotes: &'a [Quote],
-    typical_cost: f64,
+    ceilings: Ceilings<'a>,
     least_cost: f64,
     loads: Vec<f64>,
     /// The rejections at a load higher than any accepted.
@@ -83,8 +67,7 @@ impl<'a> Examiner<'a> {
         Examiner {
             series,
             index,
-            quotes,
-            typical_cost: series.typical_cost(),
+            ceilings: Ceilings { unit: series.measure.unit(), typical_cost: series.typical_cost(), quotes },
             least_cost: series.trials.iter().map(|trial| trial.cost).fold(f64::MAX, f64::min),
             loads: Vec::new(),
             suspicious: Vec::new(),
@@ -129,9 +112,9 @@ impl<'a> Examiner<'a> {
                 .iter()
                 .map(|&(trial, load)| self.timing_chance(trial, load - low, blur + crowding * trial.overtaken_by))
                 .product();
-            for (ceiling, chance) in self.ceilings(gauge, low..high) {
+            for (ceiling, chance) in self.ceilings.within(gauge, low..high) {
                 let meter = Meter { gauge: *gauge, series: self.index, low: ceiling.start, high: ceiling.end };
-                let odds = prior * timing * chance * self.usability(gauge, ceiling.start);
+                let odds = prior * timing * chance * self.ceilings.usability(gauge, ceiling.start);
                 claims.push(Claim { rejections, odds, cause: Cause::Meter(meter) });
             }
             suspicious.retain(|&(_, load)| load > high);
@@ -160,53 +143,16 @@ impl<'a> Examiner<'a> {
     pub fn as_shared(&self, gauge: Gauge, prior: f64, rejections: Rejections) -> Option<Claim> {
         let meter = |gauge, low, high| Meter { gauge, series: self.index, low, high };
         let (cause, odds) = if let Gauge::Bucket(bucket) = gauge {
-            self.blur(&gauge, self.typical_cost)?;
+            self.blur(&gauge, self.ceilings.typical_cost)?;
             let (room, likelihood) = Room::follow(&bucket, self.series)?;
-            let (own, ceiling) = room.as_own(&bucket, self.typical_cost);
+            let (own, ceiling) = room.as_own(&bucket, self.ceilings.typical_cost);
             (Cause::Meter(meter(Gauge::Bucket(own), ceiling.start, ceiling.end)), SHARED_BUCKET_ODDS * likelihood)
         } else {
             let (share, likelihood) = Share::follow(self.series, &self.loads)?;
-            self.blur(&gauge, share.level.max(self.typical_cost))?;
+            self.blur(&gauge, share.level.max(self.ceilings.typical_cost))?;
             (Cause::Shared(meter(gauge, share.level, share.level), share), SHARED_ODDS * likelihood)
         };
         let (first, load) = self.tried().find(|(trial, _)| !trial.was_accepted())?;
-        Some(Claim { rejections, odds: prior * odds * self.chance_of(load - first.cost..load), cause })
-    }
-
-    /// Few people run agents on a limit that admits next to nothing.
-    fn usability(&self, gauge: &Gauge, ceiling: f64) -> f64 {
-        1.0 / (1.0 + self.typical_cost * gauge.model().pace(ceiling, &Present::TYPICAL) / CRAWL)
-    }
-
-    /// The prior chance that a ceiling lies in `range`.
-    fn chance_of(&self, range: Range<f64>) -> f64 {
-        let above = |ceiling: f64| (TYPICAL_CEILING / (TYPICAL_CEILING + ceiling / self.typical_cost)).sqrt();
-        above(range.start) - above(range.end)
-    }
-
-    /// The parts of `range` where the gauge's ceiling may lie, with the prior chance of each.
-    fn ceilings(&self, gauge: &Gauge, range: Range<f64>) -> impl Iterator<Item = (Range<f64>, f64)> {
-        let whole = range.start.ceil()..range.end.ceil();
-        let whole_share =
-            if self.series.measure.unit() == Unit::Requests && whole != range { WHOLE_SHARE } else { 0.0 };
-        let anywhere = (range.clone(), (1.0 - whole_share) * self.chance_of(range.clone()));
-        let whole = (whole.start..whole.end - 1.0, whole_share * self.chance_of(whole));
-        let within = |likely: Range<f64>, weight: f64| {
-            let part = range.start.max(likely.start)..range.end.min(likely.end);
-            (part.clone(), weight * (part.end - part.start) / (likely.end - likely.start))
-        };
-        let usual = gauge.model().usual_ceiling().map(|usual| within(usual, USUAL_SHARE));
-        let quoted = self.quote_for(gauge).map(|limit| within(limit..limit * QUOTE_TOLERANCE, QUOTED_ODDS));
-        [Some(anywhere), Some(whole), usual, quoted].into_iter().flatten().filter(|&(_, chance)| chance > 0.0)
-    }
-
-    fn quote_for(&self, gauge: &Gauge) -> Option<f64> {
-        let unit = if matches!(gauge, Gauge::Concurrency(_)) { Unit::Concurrency } else { self.series.measure.unit() };
-        let mut quotes = self
-            .quotes
-            .iter()
-            .filter(|quote| quote.unit == unit || (quote.unit, unit) == (Unit::InputTokens, Unit::Tokens));
-        let suits = |quote: &&Quote| gauge.model().suits(quote.window.unwrap_or(MINUTE) as f64, quote.limit);
-        quotes.find(suits).map(|quote| quote.limit)
+        Some(Claim { rejections, odds: prior * odds * self.ceilings.chance_of(load - first.cost..load), cause })
     }
 }

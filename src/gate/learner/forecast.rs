@@ -18,8 +18,10 @@ pub const DRAWS: usize = 128;
 const STRIDES: [f64; MOST_CAUSES] = [0.618_033_988_749_895, 0.414_213_562_373_095, 0.732_050_807_568_877];
 const CEILING_STRIDE: f64 = 0.645_751_311_064_591;
 
-/// The one trade-off: falling behind by one request costs as much as this many rejections.
-const DELAY_COST: f64 = 1.0;
+/// The main trade-off: falling behind by one request costs as much as this many rejections.
+const DELAY_COST: f64 = 0.7;
+/// Time lost after an outage ends is never made up, so it costs this many times more.
+const OUTAGE_URGENCY: f64 = 1.4;
 /// With no limit, the route's pace is taken to grow with the number of agents, up to this many.
 const LARGEST_CROWD: f64 = 40.0;
 /// A little more delay matters less and less in a long outage: half as much at this age, in milliseconds.
@@ -117,7 +119,7 @@ impl Forecast {
                 Limit::Closed { since, until } => {
                     // Where tries also fail at random, one failure proves little, so they must come more often.
                     let credible = (1.0 - self.random_share) * (1.0 - self.random_share);
-                    (until, free_pace * credible * (1.0 + (present.now - since) / OUTAGE_DULLS))
+                    (until, free_pace * credible * (1.0 + (present.now - since) / OUTAGE_DULLS) / OUTAGE_URGENCY)
                 }
                 Limit::Ceiling { meter, ceiling, spare_at } => {
                     let (series, model) = (&self.evidence.series[meter.series], meter.gauge.model());

@@ -1,11 +1,12 @@
 //! Works out from accepts and rejections alone which limits a route has, and when a request is worth sending.
 //!
-//! A `sweep` tries about a thousand gauges (`lineup`, `models`) on the `evidence`. Each makes a `claim` on the
+//! A `sweep` tries a few thousand gauges (`lineup`, `models`) on the `evidence`. Each makes a `claim` on the
 //! rejections that it can explain, and a `theory` combines claims. A `forecast` draws possible providers from the
 //! theories, and `plan` picks the time to try. Nothing carries over between sweeps but where to look closest, so a late
 //! answer or a corrected token count simply changes the next one.
 
 mod arrival;
+mod ceilings;
 mod claim;
 mod dare;
 mod echo;

@@ -10,7 +10,7 @@ use crate::time::MINUTE;
 
 /// Room left in a deep bucket is not lost, and covers errors in its rate and in a request's size.
 const RESERVE: f64 = 0.06;
-/// A deep bucket keeps what a late request leaves in it, so a delay costs less by up to this many times more.
+/// A deep bucket keeps what a late request leaves in it, so a delay's cost is divided by up to one plus this.
 const FORGIVES: f64 = 1.6;
 
 #[derive(Clone, Copy, Debug)]
