@@ -273,13 +273,19 @@ impl Gate {
 
     /// Gives the learner a slice of time, and tells when it wants another.
     fn study(&mut self, now: Time) -> Option<Time> {
-        let record = Record {
+        let mut learner = self.learner.take()?;
+        let wake_at = learner.study(now, &self.record());
+        self.learner = Some(learner);
+        wake_at
+    }
+
+    fn record(&self) -> Record<'_> {
+        Record {
             ledger: &self.ledger,
             quotes: self.reported.quotes(),
             follows_counters: self.reported.is_counting(),
             run_since: self.closure.run_since(),
-        };
-        self.learner.as_mut()?.study(now, &record)
+        }
     }
 
     /// Tells the learner that the past has been rewritten.

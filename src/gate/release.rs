@@ -55,9 +55,9 @@ impl Gate {
         if ahead == 0 && self.closure.owes_probe() {
             return opens;
         }
-        let learned =
-            self.learner.as_ref().map(|learner| learner.estimate(now, &self.ledger, &demand, self.queue.ready()));
-        opens.max(self.reported.opens_at(now, &self.ledger, &demand)).max(learned.unwrap_or(now))
+        let opens = opens.max(self.reported.opens_at(now, &self.ledger, &demand));
+        let Some(learner) = &self.learner else { return opens };
+        learner.estimate(now, opens, &self.record(), &demand, self.queue.ready())
     }
 
     fn judge(&mut self, now: Time, ticket: &Ticket) -> Verdict {

@@ -50,15 +50,22 @@ describe('waiting in place', () => {
     })
   }
 
-  test('logs the wait that the gate then really takes', async t => {
-    const call = id => [{ type: 'tool-call', id: `call-${id}`, name: 'work', arguments: '{}' }]
-    const script = ({ index, at }) => (index < 3 ? call(index) : at < 200 * SECOND ? throttle() : undefined)
-    const world = await World.start(t, { script })
-    const agent = await world.task()
-    await world.run()
-    const errors = ourRetries(agent).map(({ delayMs }, i) => Math.abs(delayMs - world.gaps[3 + i]))
-    assertBetween(Math.max(...errors), 0, SECOND)
-  })
+  for (const [answers, outage] of [
+    [3, 200 * SECOND],
+    [0, 10 * MINUTE],
+    [12, 90 * SECOND],
+    [30, HOUR],
+  ]) {
+    test(`logs the wait that the gate then really takes, in ${outage} ms of 429s after ${answers} answers`, async t => {
+      const call = id => [{ type: 'tool-call', id: `call-${id}`, name: 'work', arguments: '{}' }]
+      const script = ({ index, at }) => (index < answers ? call(index) : at < outage ? throttle() : undefined)
+      const world = await World.start(t, { script })
+      const agent = await world.task()
+      await world.run()
+      const errors = ourRetries(agent).map(({ delayMs }, i) => Math.abs(delayMs - world.gaps[answers + i]))
+      assertBetween(Math.max(...errors), 0, SECOND)
+    })
+  }
 
   test('ignores a stated wait when told to', async t => {
     const world = await World.start(t, {

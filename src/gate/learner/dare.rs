@@ -23,7 +23,7 @@ const FIRST_POINT: f64 = 0.95;
 const POINT_STRIDE: f64 = 0.618_033_988_749_895;
 
 /// The hold in progress.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 struct Hold {
     began: Time,
     /// The wait first planned. A wait for a free slot keeps receding, and a point in it must not.
@@ -34,7 +34,7 @@ struct Hold {
 }
 
 /// Keeps count of the reasons to test what is believed.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Dares {
     awake_since: Time,
     tested_at: Time,

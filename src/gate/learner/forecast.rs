@@ -98,9 +98,9 @@ impl Forecast {
         &self.leading
     }
 
-    /// Whether nearly every provider drawn rejects only at random.
+    /// Whether nearly every provider drawn rejects only at random, and this one has been seen to accept.
     pub fn is_limitless(&self) -> bool {
-        self.limits.len() < DRAWS / 8
+        self.limits.len() < DRAWS / 8 && self.evidence.accepts > 0
     }
 
     pub fn book(&mut self, at: Time, size: Usage) {
@@ -119,7 +119,9 @@ impl Forecast {
                 Limit::Closed { since, until } => {
                     // Where tries also fail at random, one failure proves little, so they must come more often.
                     let credible = (1.0 - self.random_share) * (1.0 - self.random_share);
-                    (until, free_pace * credible * (1.0 + (present.now - since) / OUTAGE_DULLS) / OUTAGE_URGENCY)
+                    // Its age when the evidence was gathered, so that a planned try does not recede as it nears.
+                    let age = (-since).max(0.0);
+                    (until, free_pace * credible * (1.0 + age / OUTAGE_DULLS) / OUTAGE_URGENCY)
                 }
                 Limit::Ceiling { meter, ceiling, spare_at } => {
                     let (series, model) = (&self.evidence.series[meter.series], meter.gauge.model());

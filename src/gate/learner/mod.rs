@@ -99,6 +99,8 @@ pub struct Learner {
     /// A request has left later than the forecast has it.
     is_shifted: bool,
     worked_at: Time,
+    /// When the forecast was made, until a rejection. For that instant it is used whatever other news has piled up.
+    fresh_at: Option<Time>,
     echo: Echo,
     dares: Dares,
     lift: Lift,
@@ -116,6 +118,7 @@ impl Learner {
             swept_at: now - SWEEP_GAP,
             is_shifted: false,
             worked_at: now - 1,
+            fresh_at: None,
             echo: Echo::default(),
             dares: Dares::new(now),
             lift: Lift::default(),
@@ -137,6 +140,7 @@ impl Learner {
     pub fn rejected(&mut self, now: Time, sent: Time, doubt: Option<f64>) {
         self.echo.record(now - sent);
         self.lift.rejected(sent);
+        self.fresh_at = None;
         if doubt.is_none_or(|doubt| doubt > TEST_DOUBT) {
             self.dares.tested(sent);
         }
@@ -168,15 +172,14 @@ impl Learner {
             self.reconsider();
         }
         if self.sweep.is_none() && self.news >= 1.0 && now >= self.swept_at + SWEEP_GAP && now > self.worked_at {
-            let evidence = Evidence::gather(now, record, &self.echo, self.lift.forgotten_until());
-            self.sweep = Some(Sweep::new(evidence, record.ledger.next_serial()));
+            self.sweep = Some(self.fresh_sweep(now, record));
             (self.news, self.is_shifted, self.swept_at) = (0.0, false, now);
         }
         if self.sweep.is_some() && now > self.worked_at {
             self.worked_at = now;
             if let Some(sweep) = self.sweep.take_if(|sweep| sweep.advance(&self.focuses)) {
                 let (forecast, focuses) = sweep.conclude(record.ledger, &mut self.lift);
-                (self.forecast, self.focuses) = (Some(forecast), focuses);
+                (self.forecast, self.focuses, self.fresh_at) = (Some(forecast), focuses, Some(now));
             }
         }
         let next_sweep = (self.news >= 1.0).then(|| (self.swept_at + SWEEP_GAP).max(now + 1));
@@ -185,7 +188,7 @@ impl Learner {
 
     /// Whether to send the first of `waiting` requests now.
     pub fn judge(&mut self, now: Time, ledger: &Ledger, demand: &Demand, waiting: usize) -> Verdict {
-        let is_stale = self.sweep.is_some() || (self.news >= 1.0 && self.worked_at < now);
+        let is_stale = self.sweep.is_some() || (self.news >= 1.0 && self.fresh_at != Some(now));
         if is_stale && !self.is_limitless() {
             return Verdict::Hold(Some(now + SWEEP_GAP));
         }
@@ -194,8 +197,7 @@ impl Learner {
         if let Some(until) = self.awaits_answers(now, ledger, &outlook) {
             return Verdict::Hold(Some(until));
         }
-        let (doubt, planned) = (outlook.doubt(), planned_wait(forecast, now, ledger, &outlook));
-        let wait = if planned > 0.0 { self.dares.shorten(now, outlook, planned) } else { 0.0 };
+        let (doubt, wait) = (outlook.doubt(), planned_wait(forecast, now, ledger, outlook, &mut self.dares));
         if wait > 0.0 { Verdict::Hold(Some(now + wait.ceil() as Millis)) } else { Verdict::Send { doubt: Some(doubt) } }
     }
 
@@ -210,21 +212,30 @@ impl Learner {
         self.sweep.is_none() && self.doubt(now, ledger, demand) <= LEAST_DOUBT
     }
 
-    /// When the last of the requests in `demand` will probably go.
-    pub fn estimate(&self, now: Time, ledger: &Ledger, demand: &Demand, waiting: usize) -> Time {
-        let preview = self.preview(ledger, waiting);
-        let Some(forecast) = preview.as_ref().or(self.forecast.as_ref()) else { return now };
-        let outlook = self.outlook(forecast, now, ledger, demand, waiting);
-        let wait = if demand.count > 1.0 { outlook.median() } else { planned_wait(forecast, now, ledger, &outlook) };
-        now + wait.ceil() as Millis
+    /// When the last of the requests in `demand` will probably go, if the learner is first asked at `from`.
+    pub fn estimate(&self, now: Time, from: Time, record: &Record, demand: &Demand, waiting: usize) -> Time {
+        let (ledger, preview) = (record.ledger, self.preview(now, record, waiting));
+        let Some(forecast) = preview.as_ref().or(self.forecast.as_ref()) else { return from };
+        if demand.count > 1.0 {
+            return from.max(now + self.outlook(forecast, now, ledger, demand, waiting).median().ceil() as Millis);
+        }
+        let outlook = self.outlook(forecast, from, ledger, demand, waiting);
+        from + planned_wait(forecast, from, ledger, outlook, &mut self.dares.clone()).ceil() as Millis
     }
 
-    /// What the sweep in progress will conclude. A retry's countdown is logged just after its rejection, when the
+    /// What the latest news will lead to. A retry's countdown is logged just after its rejection, when the
     /// standing forecast knows nothing of it. This takes a few milliseconds, so it is done only for a few agents.
-    fn preview(&self, ledger: &Ledger, waiting: usize) -> Option<Forecast> {
-        let mut sweep = self.sweep.as_ref().filter(|_| waiting + ledger.open() as usize <= PREVIEWED_AGENTS)?.clone();
+    fn preview(&self, now: Time, record: &Record, waiting: usize) -> Option<Forecast> {
+        if waiting + record.ledger.open() as usize > PREVIEWED_AGENTS || self.is_limitless() {
+            return None;
+        }
+        let mut sweep = if self.news >= 1.0 { self.fresh_sweep(now, record) } else { self.sweep.clone()? };
         while !sweep.advance(&self.focuses) {}
-        Some(sweep.conclude(ledger, &mut self.lift.clone()).0)
+        Some(sweep.conclude(record.ledger, &mut self.lift.clone()).0)
+    }
+
+    fn fresh_sweep(&self, now: Time, record: &Record) -> Sweep {
+        Sweep::new(Evidence::gather(now, record, &self.echo, self.lift.forgotten_until()), record.ledger.next_serial())
     }
 
     pub fn describe(&self) -> impl Iterator<Item = Learned> {
@@ -267,13 +278,14 @@ impl Learner {
     }
 }
 
-/// The best wait, but never so long that the route goes untried for more than the longest gap.
-fn planned_wait(forecast: &Forecast, now: Time, ledger: &Ledger, outlook: &Outlook) -> f64 {
+/// The best wait, unless a dare falls due in it or the route would go untried for more than the longest gap.
+fn planned_wait(forecast: &Forecast, now: Time, ledger: &Ledger, outlook: Outlook, dares: &mut Dares) -> f64 {
     let tried_at = ledger.attempts().back().map_or(now, |last| last.at);
     let in_outage = forecast.leading().iter().find_map(|learned| match *learned {
         Learned::Outage { since } => Some((OUTAGE_GAP_PER_AGE * (tried_at - since) as f64) as Millis),
         _ => None,
     });
     let longest = in_outage.map_or(LONGEST_GAP, |gap| gap.clamp(YOUNG_OUTAGE_GAP, LONGEST_GAP));
-    outlook.best_wait().min((tried_at + longest - now).max(0) as f64)
+    let planned = outlook.best_wait().min((tried_at + longest - now).max(0) as f64);
+    if planned > 0.0 { dares.shorten(now, outlook, planned) } else { 0.0 }
 }

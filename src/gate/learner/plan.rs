@@ -31,7 +31,7 @@ impl Step {
 }
 
 /// Equally likely prospects.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Outlook {
     /// One with nothing open, then one for each instant at which a prospect opens. Only those are worth a try.
     steps: Vec<Step>,
