@@ -63,10 +63,10 @@ impl Engine {
     }
 
     /// The best guess of when a wait will end.
-    pub(super) fn next_try(&mut self, id: Id) -> Time {
+    pub(super) fn next_try(&self, id: Id) -> Time {
         let now = self.clock.now;
         let Some(wait) = self.waits.get(&id) else { return now };
-        let guess = self.routes.get_mut(&wait.route).map_or(now, |route| route.gate.estimate(now, id));
+        let guess = self.routes.get(&wait.route).map_or(now, |route| route.gate.estimate(now, id));
         guess.max(wait.span.earliest).min(wait.span.latest).max(now)
     }
 

@@ -41,8 +41,8 @@ impl Gate {
         Poll { released, wake_at: wake_at.filter(|&at| at > now) }
     }
 
-    /// When a queued ticket will probably be released. It changes no decision.
-    pub fn estimate(&mut self, now: Time, id: TicketId) -> Time {
+    /// When a queued ticket will probably be released.
+    pub fn estimate(&self, now: Time, id: TicketId) -> Time {
         let Some(ticket) = self.queue.get(id) else { return now };
         let ahead = self.queue.ahead_of(&ticket);
         let demand = self.demand(&ticket, ahead as f64 + 1.0);

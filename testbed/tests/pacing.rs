@@ -89,6 +89,11 @@ fn configured_limits_leave_no_rejections() {
 }
 
 #[test]
+fn an_outage_that_is_on_at_the_first_request_is_not_hammered() {
+    assert_within(&Scenario { agents: 1, ..team("limiter: {kind: outage, fromMs: 0, forMs: 240000}") }, 0.2, 70.0);
+}
+
+#[test]
 fn full_speed_returns_when_a_limit_lifts() {
     for limit in ["kind: sliding-window, limit: 15", "kind: concurrency, limit: 2"] {
         let scenario = Scenario { steps: 120, ..team(&format!("limiter: {{{limit}, liftsAtMs: 200000}}")) };

@@ -6,6 +6,8 @@ use crate::gate::learner::series::{Moment, Rejections};
 
 /// The odds that an outage begins at any one request.
 const ONSET: f64 = 0.0013;
+/// The odds that one is already on at the first request, having begun at any time before.
+const UNDER_WAY: f64 = 0.1;
 /// The odds that another follows, on a route that has had one.
 const RELAPSE: f64 = 0.02;
 /// The chance that an outage outlasts an age is `(SCALE / (SCALE + age)) ^ TAIL`, in milliseconds.
@@ -38,7 +40,8 @@ pub fn claims(evidence: &Evidence) -> Vec<Claim> {
     let mut run: Option<(Outage, Rejections, f64)> = None;
     for trial in evidence.series.iter().take(1).flat_map(|series| &series.trials) {
         if !trial.was_accepted() {
-            let (outage, rejections, odds) = run.get_or_insert((Outage { since: trial.at, seen: trial.at }, 0, ONSET));
+            let onset = if trial.position == 0 { UNDER_WAY } else { ONSET };
+            let (outage, rejections, odds) = run.get_or_insert((Outage { since: trial.at, seen: trial.at }, 0, onset));
             *odds *= trial.order_chance;
             (outage.seen, *rejections) = (trial.at, *rejections | trial.rejection);
         } else if let Some((outage, rejections, odds)) = run.take().filter(|run| run.1.count_ones() >= SHORTEST_RUN) {
