@@ -44,9 +44,17 @@ describe('a closed route', () => {
 })
 
 test('a short wait that is always the same, and often too short, binds only the request that was told', async t => {
-  const world = await World.start(t, { script: times(4, toldToWait(SECOND)) })
+  // The route is first seen to reject at random. Otherwise four rejections would hold it, whatever they stated.
+  const misses = [2, 0, 3, 1, 0, 4, 2, 1, 3, 0, 2, 5]
+  const earlier = misses.flatMap(count => [...Array(count).fill(throttle()), undefined])
+  const replies = [...earlier, ...Array(4).fill(toldToWait(SECOND))]
+  const world = await World.start(t, { script: ({ index }) => replies[index] })
+  for (const n of misses.keys()) {
+    await world.task(`earlier-${n}`)
+    await world.run()
+  }
   await world.task('told')
-  while (world.requests.length < 4) await world.run(10)
+  while (world.requests.length < replies.length) await world.run(10)
   await world.task('other')
   await world.run()
   const sent = id => world.requests.filter(({ sessionId }) => sessionId === id).map(({ at }) => at)
