@@ -59,6 +59,20 @@ fn random_rejections_are_retried_at_once_even_under_a_limit() {
 }
 
 #[test]
+fn a_crowd_that_sends_in_bursts_does_not_imagine_a_limit() {
+    let noisy = team("{noisy: true, latencyMs: 6000, limiter: {kind: crowded, rejectRatio: 0.72}}");
+    assert_within(&Scenario { agents: 48, steps: 8, ..noisy }, 0.8, 300.0);
+    let steady = team("{hint: text, latencyMs: 9000, limiter: {kind: crowded, rejectRatio: 0.55}}");
+    assert_within(&Scenario { agents: 90, steps: 8, ..steady }, 0.15, 150.0);
+}
+
+#[test]
+fn random_rejections_do_not_wear_down_a_large_cap() {
+    let keys = "{latencyMs: 2500, limiter: [{kind: concurrency, limit: 45}, {kind: crowded, rejectRatio: 0.15}]}";
+    assert_within(&Scenario { agents: 90, steps: 14, ..team(keys) }, 0.3, 35.0);
+}
+
+#[test]
 fn a_neighbour_on_the_key_is_not_mistaken_for_random_rejection() {
     assert_within(&team("limiter: {kind: sliding-window, limit: 26, neighbourPerMinute: 9}"), 0.15, 45.0);
     assert_within(&team("{hint: text, limiter: {kind: token-bucket, limit: 30, neighbourPerMinute: 9}}"), 0.25, 45.0);
@@ -113,7 +127,7 @@ fn several_such_requests_do_not_take_every_turn_between_them() {
     for keys in
         ["{}", "limiter: {kind: concurrency, limit: 4}", "{hint: header, limiter: {kind: fixed-window, limit: 24}}"]
     {
-        assert_within(&Scenario { misfits: 3, ..team(keys) }, 0.25, 25.0);
+        assert_within(&Scenario { misfits: 3, ..team(keys) }, 0.12, 25.0);
     }
 }
 

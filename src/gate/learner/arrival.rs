@@ -25,8 +25,6 @@ pub struct Arrival {
     pub slip: f64,
     /// How many requests it was moved past.
     pub overtakers: u32,
-    /// For a rejection that was moved: how many are now in a row here, and how many requests they were moved past.
-    shuffle: (u32, u32),
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -34,21 +32,43 @@ pub enum Role {
     /// It adds load, and proves nothing.
     Load,
     Accept,
+    /// An accept that is left out of the sample. Every account of the evidence must still allow for it.
+    Skipped,
     /// A rejection, with the time for which the route stayed closed after it left.
     Rejection(f64),
 }
 
-impl Arrival {
-    /// Over a row of moved rejections, these multiply to one in the number of ways that the burst could be ordered.
-    pub fn order_chance(&self) -> f64 {
-        let (moved, overtakers) = self.shuffle;
-        match moved {
-            0 => 1.0,
-            1 => SHUFFLED / f64::from(1 + overtakers),
-            _ => f64::from(moved) / f64::from(moved + overtakers),
-        }
+impl Role {
+    pub fn is_trial(self) -> bool {
+        matches!(self, Role::Accept | Role::Rejection(_))
     }
+}
 
+/// A row of rejections that were moved, and how many requests they were moved past.
+#[derive(Default)]
+pub struct Shuffle {
+    moved: u32,
+    overtakers: u32,
+}
+
+impl Shuffle {
+    /// Takes each arrival in turn. Over a row, the chances multiply to one in the number of ways to order the burst.
+    /// Only rejections under study count, or a limit would pay for fewer of them than random rejection does.
+    pub fn order_chance(&mut self, arrival: &Arrival) -> f64 {
+        if arrival.overtakers == 0 {
+            *self = Shuffle::default();
+        }
+        self.overtakers = self.overtakers.max(arrival.overtakers);
+        if arrival.overtakers == 0 || !arrival.role.is_trial() {
+            return 1.0;
+        }
+        self.moved += 1;
+        let first = if self.moved == 1 { SHUFFLED } else { 1.0 };
+        first * f64::from(self.moved) / f64::from(self.moved + self.overtakers)
+    }
+}
+
+impl Arrival {
     fn read(attempt: &Attempt, now: Time, echo: &Echo, record: &Record) -> Option<Arrival> {
         let role = match attempt.outcome {
             Outcome::Void => return None,
@@ -68,7 +88,6 @@ impl Arrival {
             role,
             slip: echo.chance_of_rejection(attempt, now),
             overtakers: 0,
-            shuffle: (0, 0),
         })
     }
 }
@@ -109,9 +128,6 @@ fn place(arrivals: &mut Vec<Arrival>, mut rejected: Arrival, overtakers: u32) {
     if let Some(previous) = arrivals.last().filter(|previous| previous.at >= rejected.at) {
         rejected.at = previous.at;
         rejected.overtakers += overtakers;
-        if overtakers > 0 {
-            rejected.shuffle = (previous.shuffle.0 + 1, previous.shuffle.1.max(rejected.overtakers));
-        }
     }
     arrivals.push(rejected);
 }

@@ -17,6 +17,10 @@ const MOST_BLURRED: f64 = 0.6;
 /// With wide slack, rejections moved past later requests pile up at each peak of a window's load. Each of those
 /// requests blurs the load this much more.
 const CROWDING: f64 = 3.0;
+/// A moved rejection rests on that move unless it clears the ceiling by more than this many blurs without it. One
+/// blur is what an accept and a rejection differ by when they met the very same load. Wide slack is seldom all needed.
+const CLEAR_BLURS: f64 = 1.1;
+const CLEAR_WIDE_BLURS: f64 = 0.5;
 /// The least chance that timing was as a claim needs it to be.
 const LEAST_IN_TIME: f64 = 0.3;
 /// A gauge may disown this many of its least loaded rejections as someone else's doing.
@@ -88,8 +92,8 @@ impl<'a> Examiner<'a> {
         self.claim_above(low, MOST_DISOWNED, gauge, prior, claims);
         if surely < low {
             let unsure = self.tried().filter(|&(trial, load)| trial.was_accepted() && load > surely);
-            let slip = unsure.map(|(trial, _)| trial.slip).fold(1.0, f64::min);
-            self.claim_above(surely, 0, gauge, prior * slip, claims);
+            let undone = chance_all_undone(unsure.map(|(trial, _)| trial));
+            self.claim_above(surely, 0, gauge, prior * undone, claims);
         }
     }
 
@@ -133,10 +137,12 @@ impl<'a> Examiner<'a> {
     /// The chance that requests really arrived so that a rejection met more than the ceiling, given the `excess` that
     /// it has with the benefit of the doubt.
     fn timing_chance(&self, trial: &Trial, excess: f64, blur: f64) -> f64 {
+        let clear = blur * if self.series.is_loose() { CLEAR_WIDE_BLURS } else { CLEAR_BLURS };
         // Where rejections count, a request that did not overtake one would have met its load.
-        let needs_reordering = excess <= trial.overtaken_by || self.series.measure.counts_rejections();
+        let needs_reordering = excess <= trial.overtaken_by + clear || self.series.measure.counts_rejections();
         let in_time = if excess < blur { (excess / blur).max(LEAST_IN_TIME) } else { 1.0 };
-        in_time * if needs_reordering { trial.order_chance } else { 1.0 }
+        // Both are the same luck with the trip, so it is paid for once.
+        if needs_reordering { in_time.min(trial.order_chance) } else { in_time }
     }
 
     /// The claim that the gauge just examined is shared, which would explain all the `rejections`.
@@ -146,7 +152,8 @@ impl<'a> Examiner<'a> {
             self.blur(&gauge, self.ceilings.typical_cost)?;
             let (room, likelihood) = Room::follow(&bucket, self.series)?;
             let (own, ceiling) = room.as_own(&bucket, self.ceilings.typical_cost);
-            (Cause::Meter(meter(Gauge::Bucket(own), ceiling.start, ceiling.end)), SHARED_BUCKET_ODDS * likelihood)
+            let odds = SHARED_BUCKET_ODDS * likelihood * self.ceilings.usability(&gauge, ceiling.start);
+            (Cause::Meter(meter(Gauge::Bucket(own), ceiling.start, ceiling.end)), odds)
         } else {
             let (share, likelihood) = Share::follow(self.series, &self.loads)?;
             self.blur(&gauge, share.level.max(self.ceilings.typical_cost))?;
@@ -155,4 +162,15 @@ impl<'a> Examiner<'a> {
         let (first, load) = self.tried().find(|(trial, _)| !trial.was_accepted())?;
         Some(Claim { rejections, odds: prior * odds * self.ceilings.chance_of(load - first.cost..load), cause })
     }
+}
+
+/// The chance that rejections still on their way undo all these accepts. Slow rejections come in groups, so it is
+/// higher than the product of the chances of each.
+fn chance_all_undone<'a>(accepts: impl Iterator<Item = &'a Trial>) -> f64 {
+    let (mut least, mut product) = (1.0_f64, 1.0);
+    for accept in accepts {
+        least = least.min(accept.slip);
+        product *= if accept.own_slip > 0.0 { accept.own_slip } else { 1.0 };
+    }
+    least.min(product.sqrt())
 }

@@ -1,7 +1,7 @@
 //! Turns the ledger into trials that the models can be tested on.
 
 use super::Record;
-use super::arrival::{self, Arrival, Role};
+use super::arrival::{self, Arrival, Role, Shuffle};
 use super::echo::Echo;
 use super::series::{Measure, Moment, Rejections, Series, Trial};
 use crate::gate::ledger::{self, JITTER};
@@ -91,7 +91,7 @@ impl Evidence {
     }
 }
 
-/// Demotes to mere load all but a bounded sample of the outcomes. Returns the counts of rejections and accepts.
+/// Demotes all but a bounded sample of the outcomes. Returns the counts of rejections and accepts.
 fn choose_trials(arrivals: &mut [Arrival], horizon: Moment) -> (u32, u32) {
     let stride = arrivals.len().div_ceil(SPREAD_ACCEPTS).max(1);
     let (mut rejections, mut accepts, mut accepts_at_rejection, mut overflowed) = (0, 0, 0, false);
@@ -100,7 +100,7 @@ fn choose_trials(arrivals: &mut [Arrival], horizon: Moment) -> (u32, u32) {
         let flows_on = arrival.role != Role::Accept && later_at - arrival.at < FLOOD_PAUSE;
         (flood, later_at) = (if flows_on { flood + usize::from(!arrival.takes_room) } else { 0 }, arrival.at);
         let is_trial = match arrival.role {
-            Role::Load => false,
+            Role::Load | Role::Skipped => false,
             Role::Accept => {
                 accepts += 1;
                 accepts <= LATEST_ACCEPTS.max(accepts_at_rejection + ACCEPTS_BEFORE_REJECTION) || accepts % stride == 0
@@ -116,7 +116,7 @@ fn choose_trials(arrivals: &mut [Arrival], horizon: Moment) -> (u32, u32) {
             }
         };
         if !is_trial {
-            arrival.role = Role::Load;
+            arrival.role = if arrival.role == Role::Accept { Role::Skipped } else { Role::Load };
         }
     }
     let early = if overflowed { 0 } else { EARLY_ACCEPTS };
@@ -139,6 +139,7 @@ fn timed(arrivals: &[Arrival]) -> Rejections {
 fn count(arrivals: &[Arrival], ends: &[Moment], measure: Measure, slack: f64) -> Series {
     let mut series = Series::new(measure, slack, arrivals.len() + LATER_BOOKINGS);
     let (mut next_bit, mut slip): (Rejections, f64) = (1, 0.0);
+    let (mut shuffle, mut skipped) = (Shuffle::default(), 0);
     for (index, arrival) in arrivals.iter().enumerate() {
         let cost = measure.cost(arrival.size);
         slip = slip.max(arrival.slip);
@@ -148,16 +149,19 @@ fn count(arrivals: &[Arrival], ends: &[Moment], measure: Measure, slack: f64) ->
             cost,
             rejection: 0,
             slip,
+            own_slip: arrival.slip,
+            skipped,
             open: 0.0,
             overtaken_by: f64::from(arrival.overtakers) * cost,
-            order_chance: arrival.order_chance(),
+            order_chance: shuffle.order_chance(arrival),
         };
         if let Role::Rejection(closed_for) = arrival.role {
-            let next = arrivals[index + 1..].iter().find(|later| later.takes_room || later.role != Role::Load);
+            let next = arrivals[index + 1..].iter().find(|later| later.takes_room || later.role.is_trial());
             trial.at = (arrival.left + closed_for).max(arrival.at).min(next.map_or(f64::INFINITY, |next| next.at));
             (trial.rejection, next_bit) = (next_bit, next_bit << 1);
         }
-        if arrival.role != Role::Load {
+        skipped = if arrival.role.is_trial() { 0 } else { skipped + u32::from(arrival.role == Role::Skipped) };
+        if arrival.role.is_trial() {
             if measure == Measure::Requests {
                 // An accept gets the least load that it may have met, a rejection the most.
                 let seen_at = arrival.left + if trial.was_accepted() { series.slack.max(JITTER as f64) } else { 0.0 };

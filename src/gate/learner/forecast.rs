@@ -98,6 +98,10 @@ impl Forecast {
         &self.leading
     }
 
+    pub fn random_share(&self) -> f64 {
+        self.random_share
+    }
+
     /// Whether nearly every provider drawn rejects only at random, and this one has been seen to accept.
     pub fn is_limitless(&self) -> bool {
         self.limits.len() < DRAWS / 8 && self.evidence.accepts > 0

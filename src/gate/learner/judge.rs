@@ -19,7 +19,7 @@ const STAKE_PER_WASTE: f64 = 1.6;
 const MOST_UNANSWERED: usize = 24;
 /// The least doubt of any request: a limit may exist that has not been met yet.
 const LEAST_DOUBT: f64 = 0.01;
-/// With at most this many agents, an estimate looks ahead to the end of the sweep in progress.
+/// With at most this many agents, an estimate finishes the sweep that is due or in progress.
 const PREVIEWED_AGENTS: usize = 8;
 /// Whatever the odds, an outage is tried again within this share of its age, or this long while it is young.
 const OUTAGE_GAP_PER_AGE: f64 = 0.35;
@@ -112,5 +112,5 @@ fn planned_wait(forecast: &Forecast, now: Time, ledger: &Ledger, outlook: Outloo
     });
     let longest = in_outage.map_or(LONGEST_GAP, |gap| gap.clamp(YOUNG_OUTAGE_GAP, LONGEST_GAP));
     let planned = outlook.best_wait().min((tried_at + longest - now).max(0) as f64);
-    if planned > 0.0 { dares.shorten(now, outlook, planned) } else { 0.0 }
+    if planned > 0.0 { dares.shorten(now, outlook, planned, forecast.random_share()) } else { 0.0 }
 }

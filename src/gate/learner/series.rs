@@ -68,6 +68,10 @@ pub struct Trial {
     pub rejection: Rejections,
     /// For an accept: the chance that a rejection still on its way will undo it, or lower the load that it met.
     pub slip: f64,
+    /// The part of that which is its own rejection.
+    pub own_slip: f64,
+    /// How many accepts since the trial before are left out of the sample.
+    pub skipped: u32,
     /// Other requests open when it arrived. Only a series of requests has it.
     pub open: f64,
     /// For a rejection that is placed after requests sent later: their cost, and the chance of that order.

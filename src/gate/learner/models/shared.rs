@@ -53,6 +53,10 @@ impl Share {
                 true => (&mut within, 1.0),
                 false => (&mut beyond, (1.0 - recovery / (recovery + trial.at - rejected_at)).max(LEAST_RECOVERY)),
             };
+            // The accepts left out just before it are taken to have met a like load.
+            for _ in 0..trial.skipped {
+                (likelihood, tally.0) = (likelihood * tally.chance(), tally.0 + 1.0);
+            }
             let chance = tally.chance() * recovered;
             if trial.was_accepted() {
                 (likelihood, tally.0) = (likelihood * chance, tally.0 + 1.0);

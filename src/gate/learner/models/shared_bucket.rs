@@ -29,11 +29,12 @@ impl Room {
         let mut trials = series.trials.iter().skip_while(|trial| trial.was_accepted());
         let first = trials.next()?;
         let mut room = Room { least: 0.0, most: first.cost, at: first.at, position: first.position };
+        let skipped: u32 = trials.clone().map(|trial| trial.skipped).sum();
         let likelihood = trials.map(|trial| {
             room.refill(bucket.rate(), trial, series);
             room.observe(trial, bucket.rate() * series.slack)
         });
-        let likelihood = likelihood.product();
+        let likelihood = likelihood.product::<f64>() * libm::pow(1.0 - STOLEN, skipped.into());
         Some((room, likelihood))
     }
 
