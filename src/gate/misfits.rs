@@ -60,10 +60,12 @@ impl Misfits {
         }
         missing.passed += u32::from(missing.accepts < self.accepts);
         missing.accepts = self.accepts;
-        let blamed = missing.pause > 0 || (missing.passed >= TIMES_PASSED && chance_of_run(ticket, ledger) < BAD_LUCK);
+        let Missing { passed, pause, .. } = *missing;
+        let blamed = pause > 0 || (passed >= TIMES_PASSED && self.chance_of_run(ticket, passed, ledger) < BAD_LUCK);
         if blamed {
-            missing.pause = ((PAUSE_GROWTH * missing.pause as f64) as Millis).clamp(FIRST_PAUSE, LONGEST_GAP);
-            missing.resumes_at = now + missing.pause.max(stated_wait);
+            let pause = ((PAUSE_GROWTH * pause as f64) as Millis).clamp(FIRST_PAUSE, LONGEST_GAP);
+            let resumes_at = now + pause.max(stated_wait);
+            self.missing.insert(ticket.lane, Missing { accepts: self.accepts, passed, pause, resumes_at });
         }
         blamed
     }
@@ -71,19 +73,21 @@ impl Misfits {
     pub fn forget(&mut self, lane: u64) {
         self.missing.remove(&lane);
     }
-}
 
-/// The chance of the ticket's rejections, this one included, if it fared like the other lanes.
-fn chance_of_run(ticket: &Ticket, ledger: &Ledger) -> f64 {
-    let (mut rejected, mut answered) = (1.0, 3.0);
-    for attempt in ledger.attempts().iter().rev().take(SAMPLE).filter(|attempt| attempt.lane != ticket.lane) {
-        match attempt.outcome {
-            Outcome::Accepted => answered += 1.0,
-            Outcome::Rejected { .. } => (rejected, answered) = (rejected + 1.0, answered + 1.0),
-            _ => {}
+    /// The chance of the ticket's rejections, this one included, if it fared like the other lanes. Those that have been
+    /// passed about as often are left out, or several misfits would vouch for each other.
+    fn chance_of_run(&self, ticket: &Ticket, passed: u32, ledger: &Ledger) -> f64 {
+        let is_alike = |lane| self.missing.get(&lane).is_some_and(|missing| missing.passed + 1 >= passed);
+        let (mut rejected, mut answered) = (1.0, 3.0);
+        for attempt in ledger.attempts().iter().rev().take(SAMPLE).filter(|attempt| !is_alike(attempt.lane)) {
+            match attempt.outcome {
+                Outcome::Accepted => answered += 1.0,
+                Outcome::Rejected { .. } => (rejected, answered) = (rejected + 1.0, answered + 1.0),
+                _ => {}
+            }
         }
+        // Each miss makes a high rate more credible, so the chance falls more slowly than a power would.
+        let misses = (0..=ticket.misses.min(SAMPLE as u32)).map(f64::from);
+        misses.map(|earlier| (rejected + earlier) / (answered + earlier)).product()
     }
-    // Each miss makes a high rate more credible, so the chance falls more slowly than a power would.
-    let misses = (0..=ticket.misses.min(SAMPLE as u32)).map(f64::from);
-    misses.map(|earlier| (rejected + earlier) / (answered + earlier)).product()
 }
