@@ -17,9 +17,10 @@ const MOST_BLURRED: f64 = 0.6;
 /// With wide slack, rejections moved past later requests pile up at each peak of a window's load. Each of those
 /// requests blurs the load this much more.
 const CROWDING: f64 = 3.0;
-/// A moved rejection rests on that move unless it clears the ceiling by more than this many blurs without it. One
-/// blur is what an accept and a rejection differ by when they met the very same load. Wide slack is seldom all needed.
+/// A claim relies on a rejection's having been overtaken, unless it is this many blurs above the ceiling anyway. An
+/// accept and a rejection that met the very same load read one blur apart.
 const CLEAR_BLURS: f64 = 1.1;
+/// Wide slack is a worst case, and charging for all of it would hide real limits.
 const CLEAR_WIDE_BLURS: f64 = 0.5;
 /// The least chance that timing was as a claim needs it to be.
 const LEAST_IN_TIME: f64 = 0.3;

@@ -5,9 +5,9 @@ use crate::time::{MINUTE, Millis, SECOND, Time};
 
 /// A dare is due when holding back has probably wasted this many times the price of a rejection.
 const REGRET_IN_PRICES: f64 = 3.0;
-/// Random rejection spoils dares, and a limit believed in beside it is often imagined. Both call for more of them: that
-/// bearable waste shrinks by this power of the share of requests that chance spares.
-const RANDOM_URGES: f64 = 3.0;
+/// That waste is scaled by this power of the share of requests that random rejection spares. It spoils dares, and a
+/// limit believed in beside it is often imagined.
+const SPARED_POWER: f64 = 3.0;
 /// A limit may also have lifted. It is tested after this share of its age, within bounds.
 const LIFT_GAP_PER_AGE: f64 = 0.45;
 const SHORTEST_LIFT_GAP: Millis = 55 * SECOND;
@@ -86,7 +86,7 @@ impl Dares {
     pub fn shorten(&mut self, now: Time, outlook: Outlook, planned: f64, random_share: f64) -> f64 {
         let (began, length) = self.settle(now).unwrap_or((now, planned));
         let held = (now - began) as f64;
-        let bearable = REGRET_IN_PRICES * outlook.price() * libm::pow(1.0 - random_share, RANDOM_URGES) - self.regret;
+        let bearable = REGRET_IN_PRICES * outlook.price() * libm::pow(1.0 - random_share, SPARED_POWER) - self.regret;
         let by_regret = if bearable > 0.0 { outlook.wait_to_waste(bearable) } else { 0.0 };
         let gap = ((LIFT_GAP_PER_AGE * (self.tested_at - self.awake_since) as f64) as Millis)
             .clamp(SHORTEST_LIFT_GAP, LONGEST_LIFT_GAP);
