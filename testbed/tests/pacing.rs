@@ -41,6 +41,11 @@ fn a_fixed_window_of_any_length_is_learned() {
 }
 
 #[test]
+fn a_least_gap_between_requests_is_narrowed_down() {
+    assert_within(&Scenario { steps: 60, ..team("limiter: {kind: token-bucket, limit: 13, burst: 1}") }, 0.05, 8.0);
+}
+
+#[test]
 fn a_slow_way_to_the_provider_hides_no_limit() {
     for lag in ["sendLagMs: 900", "transitMs: 400"] {
         for limiter in ["kind: sliding-window, limit: 32", "kind: concurrency, limit: 3"] {

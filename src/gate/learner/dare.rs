@@ -18,6 +18,8 @@ const ACCEPTS_PER_LIFT_TEST: u32 = 8;
 /// that the last request filled, and at the end its success would prove little.
 const EARLIEST_IN_HOLD: f64 = 0.45;
 const LATEST_IN_HOLD: f64 = 0.9;
+/// Where the forecast suspects that the route opens a little sooner, a dare aims there instead, up to this share.
+const LATEST_AIM: f64 = 0.98;
 /// Each dare that is not rejected brings the next one this much closer to the start of its hold.
 const BOLDER: f64 = 0.4;
 /// The first goes late, where it shows up any window that is shorter than believed.
@@ -31,6 +33,8 @@ struct Hold {
     began: Time,
     /// The wait first planned. A wait for a free slot keeps receding, and a point in it must not.
     length: f64,
+    /// The share of that length at which the forecast expects a dare to gain the most, if it has a view.
+    aim: Option<f64>,
     judged_at: Time,
     outlook: Outlook,
     planned: f64,
@@ -75,16 +79,19 @@ impl Dares {
         self.settle(now);
     }
 
-    /// Ends the hold in progress, and tells when it began and how long it was to be.
-    fn settle(&mut self, now: Time) -> Option<(Time, f64)> {
+    /// Ends the hold in progress, and tells when it began, how long it was to be, and its aim.
+    fn settle(&mut self, now: Time) -> Option<(Time, f64, Option<f64>)> {
         let hold = self.hold.take()?;
         self.regret += hold.outlook.waste(hold.planned.min((now - hold.judged_at) as f64));
-        Some((hold.began, hold.length))
+        Some((hold.began, hold.length, hold.aim))
     }
 
     /// Shortens a planned wait if a dare falls due in it.
     pub fn shorten(&mut self, now: Time, outlook: Outlook, planned: f64, random_share: f64) -> f64 {
-        let (began, length) = self.settle(now).unwrap_or((now, planned));
+        let (began, length, aim) = self.settle(now).unwrap_or_else(|| {
+            let aim = outlook.most_promising(planned) / planned;
+            (now, planned, (EARLIEST_IN_HOLD..=LATEST_AIM).contains(&aim).then_some(aim))
+        });
         let held = (now - began) as f64;
         let bearable = REGRET_IN_PRICES * outlook.price() * libm::pow(1.0 - random_share, SPARED_POWER) - self.regret;
         let by_regret = if bearable > 0.0 { outlook.wait_to_waste(bearable) } else { 0.0 };
@@ -92,10 +99,11 @@ impl Dares {
             .clamp(SHORTEST_LIFT_GAP, LONGEST_LIFT_GAP);
         let gap = if self.accepts >= ACCEPTS_PER_LIFT_TEST { gap } else { LONGEST_LIFT_GAP };
         let by_lift = (self.tested_at + gap - now).max(0) as f64;
-        let point = EARLIEST_IN_HOLD + self.point * (LATEST_IN_HOLD - EARLIEST_IN_HOLD);
+        let point = aim.unwrap_or(EARLIEST_IN_HOLD + self.point * (LATEST_IN_HOLD - EARLIEST_IN_HOLD));
         let point = point * libm::pow(BOLDER, self.streak.into());
         let due = by_regret.min(by_lift).max((point * length.min(held + planned) - held).floor());
-        self.hold = Some(Hold { began, length, judged_at: now, outlook, planned });
-        if held + due <= LATEST_IN_HOLD * (held + planned) { due } else { planned }
+        self.hold = Some(Hold { began, length, aim, judged_at: now, outlook, planned });
+        let latest = aim.map_or(LATEST_IN_HOLD, |aim| aim.max(LATEST_IN_HOLD));
+        if held + due <= latest * (held + planned) { due } else { planned }
     }
 }

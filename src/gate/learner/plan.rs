@@ -106,6 +106,13 @@ impl Outlook {
         self.steps.iter().skip(1).map(reached).fold(f64::INFINITY, f64::min)
     }
 
+    /// The wait that would save the most over `planned`, counting only the prospects that it is long enough for.
+    pub fn most_promising(&self, planned: f64) -> f64 {
+        let saving = |step: &&Step| step.urgency * (planned - step.wait);
+        let earlier = self.steps.iter().filter(|step| saving(step) > 0.0);
+        earlier.max_by(|a, b| saving(a).total_cmp(&saving(b))).map_or(0.0, |step| step.wait)
+    }
+
     fn open_after(&self, wait: f64) -> Step {
         self.steps.iter().rev().find(|step| step.wait <= wait).copied().unwrap_or_default()
     }
