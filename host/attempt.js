@@ -3,6 +3,7 @@ import { forCore } from './failure.js'
 import { Exchange } from './headers.js'
 import { lastUserText } from './messages.js'
 import { describeReasoning } from './reasoning.js'
+import { charsOf } from './size.js'
 
 /** @import { Agent, Chunk, Finish, Llm, Request, Stream } from './dsh.js' */
 /** @import { AgentRef, Ending, Failure, Purpose, TokenUsage } from './protocol.js' */
@@ -78,7 +79,7 @@ export class Attempt {
     const { core, wiretap, keptOut, llm } = this.#tools
     const { request, purpose, agent, ref } = this.#job
     const route = { provider: request.provider, model: request.model }
-    const chars = core.measuring ? core.guard('measuring a request', () => sizeOf(request)) : undefined
+    const chars = core.measuring ? core.guard('measuring a request', () => charsOf(request)) : undefined
     const asked = core.ask(
       { type: 'request', id: this.#id, agent: ref ?? null, route, purpose, chars: chars ?? null },
       request.signal,
@@ -183,9 +184,4 @@ function countsOf({ inputTokens, outputTokens, cacheReadTokens, cacheWriteTokens
     cacheReadTokens: count(cacheReadTokens),
     cacheWriteTokens: count(cacheWriteTokens),
   }
-}
-
-/** @param {Request} request */
-function sizeOf({ system, tools, messages }) {
-  return JSON.stringify([system, tools, messages.map(message => message.content)]).length
 }

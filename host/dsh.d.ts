@@ -11,7 +11,7 @@ export interface Message {
 export interface Request extends Route {
   messages: readonly Message[]
   system?: string
-  tools?: unknown
+  tools?: object
   reasoningEffort?: string
   sessionId?: string
   purpose?: string
