@@ -1,6 +1,7 @@
 // Carries events to the Rust core and its answers back, and owns the one timer.
 import { randomUUID } from 'node:crypto'
 import { loadBackend } from './backend.js'
+import { Backlog } from './backlog.js'
 import { PREFIX } from './log.js'
 
 /** @import { Action, Call, Event, Outcome, Setup } from './protocol.js' */
@@ -9,6 +10,7 @@ import { PREFIX } from './log.js'
 
 /** Node's timers stand still while a laptop sleeps, so a long wait looks at the wall clock this often. */
 const CLOCK_CHECK_MS = 2000
+const UNANSWERED = { first: undefined, final: Promise.resolve(undefined) }
 
 /**
  * JSON that the core can read: no lone surrogates, and no silent `null` for a value that JSON lacks.
@@ -44,6 +46,7 @@ export class Core {
   #log
   #rows
   #backend = loadBackend()
+  #backlog = new Backlog()
   /** @type {{ call(json: string): string } | undefined} */
   #instance
   /** @type {Map<number, OpenQuestion>} */
@@ -79,37 +82,22 @@ export class Core {
 
   /** @param {Event} event */
   tell(event) {
-    if (!this.#instance) return
-    let reply
-    try {
-      const now = new Date()
-      reply = this.#call({ type: 'event', now: now.getTime(), utcOffsetMinutes: -now.getTimezoneOffset(), event })
-    } catch (error) {
-      this.fault('the core', error)
-      return this.#restart()
-    }
-    if (reply.type !== 'handled') {
-      // The core could not read the event, and is as it was.
-      this.fault(`the ${event.type} event`, new Error(reply.type === 'refused' ? reply.reason : reply.type))
-      return 'id' in event ? this.#open.get(event.id)?.settle() : undefined
-    }
-    clearTimeout(this.#timer)
-    if (reply.wakeAt !== null) {
-      const delay = Math.max(0, Math.min(reply.wakeAt - Date.now(), CLOCK_CHECK_MS))
-      this.#timer = setTimeout(() => this.tell({ type: 'tick' }), delay)
-    }
-    for (const action of reply.actions) this.#perform(action)
+    if (this.#keep(event)) return
+    this.#catchUp()
+    this.#deliver(event, Date.now())
   }
 
   /**
    * `first` is what the core said at once, if anything; `final` is its last word. There is no last word when `signal`
-   * aborts, the plugin unloads or the core faults.
+   * aborts, the plugin unloads or the core faults, nor when the core has said beforehand that all goes on as usual.
    * @param {Extract<Event, { id: number }>} event
    * @param {AbortSignal} [signal]
    * @returns {{ first: Answer | undefined, final: Promise<Answer | undefined> }}
    */
   ask(event, signal) {
-    if (!this.#instance) return { first: undefined, final: Promise.resolve(undefined) }
+    if (!signal?.aborted && this.#keep(event)) return UNANSWERED
+    this.#catchUp()
+    if (!this.#instance) return UNANSWERED
     const withdraw = () => this.withdraw(event.id)
     /** @type {OpenQuestion} */
     const question = { settle() {} }
@@ -124,7 +112,7 @@ export class Core {
       }
     })
     this.#open.set(event.id, question)
-    this.tell(event)
+    this.#deliver(event, Date.now())
     if (signal?.aborted) withdraw()
     if (this.#open.has(event.id)) {
       signal?.addEventListener('abort', withdraw)
@@ -192,7 +180,45 @@ export class Core {
     if (this.#open.size > 0) setImmediate(() => this.#letGo())
   }
 
+  /** @param {Event} event */
+  #keep(event) {
+    if (this.#backlog.length >= this.setup.maxBacklog) this.#catchUp()
+    return this.#backlog.keep(event)
+  }
+
+  #catchUp() {
+    for (const { event, now } of this.#backlog.take()) this.#deliver(event, now)
+  }
+
+  /**
+   * @param {Event} event
+   * @param {number} now
+   */
+  #deliver(event, now) {
+    if (!this.#instance) return
+    let reply
+    try {
+      reply = this.#call({ type: 'event', now, utcOffsetMinutes: -new Date(now).getTimezoneOffset(), event })
+    } catch (error) {
+      this.fault('the core', error)
+      return this.#restart()
+    }
+    if (reply.type !== 'handled') {
+      // The core could not read the event, and is as it was.
+      this.fault(`the ${event.type} event`, new Error(reply.type === 'refused' ? reply.reason : reply.type))
+      return 'id' in event ? this.#open.get(event.id)?.settle() : undefined
+    }
+    this.#backlog.leeway = reply.leeway
+    clearTimeout(this.#timer)
+    if (reply.wakeAt !== null) {
+      const delay = Math.max(0, Math.min(reply.wakeAt - Date.now(), CLOCK_CHECK_MS))
+      this.#timer = setTimeout(() => this.tell({ type: 'tick' }), delay)
+    }
+    for (const action of reply.actions) this.#perform(action)
+  }
+
   #start() {
+    this.#backlog.leeway = 'none'
     this.#instance = this.#backend.open()
     const seed = Math.floor(Math.random() * 2 ** 32)
     const outcome = this.#call({ type: 'start', ...this.#rows, activation: randomUUID(), seed })

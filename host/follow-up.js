@@ -32,9 +32,9 @@ export function followUp(ctx, core, agents) {
   function onIdle(agent) {
     const ending = endings.get(agent)
     endings.delete(agent)
-    if (!agents.isLive(agent)) return
+    if (ending && !agents.isLive(agent)) return
     const id = core.newId()
-    const humanQueued = agents.isRoot(agent) && queued(agent).some(isFromUser)
+    const humanQueued = ending !== undefined && agents.isRoot(agent) && queued(agent).some(isFromUser)
     const { first, final } = core.ask({ type: 'idle', id, agent: agent.id, error: ending?.error ?? null, humanQueued })
     if (first?.type !== 'waiting' && first?.type !== 'follow-up') return
     const fallback = first.type === 'waiting' ? first.fallback : null

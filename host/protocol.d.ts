@@ -68,6 +68,8 @@ headers: { [key in string]: string },
  */
 body?: string, };
 
+export type Leeway = "none" | "news" | "news-and-requests";
+
 export type LogLine = { 
 /**
  * The name of the logger's method.
@@ -100,7 +102,11 @@ actions: Array<Action>,
 /**
  * When to send [`Event::Tick`], unless another event comes first.
  */
-wakeAt: Time | null, };
+wakeAt: Time | null, 
+/**
+ * Holds until the next reply.
+ */
+leeway: Leeway, };
 
 export type RetryRecord = { 
 /**
@@ -158,7 +164,7 @@ export type Setup = { enabled: boolean, beforeOtherListeners: boolean, repairs: 
 /**
  * Headers are kept if their name holds one of these.
  */
-wantedHeaders: Array<string>, maxText: number, };
+wantedHeaders: Array<string>, maxText: number, maxBacklog: number, };
 
 export type StepRef = { 
 /**

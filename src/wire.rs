@@ -12,6 +12,8 @@ use crate::time::Time;
 
 /// The most of an error's message or body that the host passes in, in UTF-16 units or bytes.
 const MAX_TEXT: usize = 64 * 1024;
+/// The most events that the host keeps under a [`crate::protocol::Leeway`]. They take about a millisecond to hand over.
+const MAX_BACKLOG: usize = 128;
 /// How much of a fault's message is logged.
 const EXCERPT_CHARS: usize = 300;
 
@@ -50,6 +52,7 @@ struct Setup {
     /// Headers are kept if their name holds one of these.
     wanted_headers: &'static [&'static str],
     max_text: usize,
+    max_backlog: usize,
 }
 
 #[derive(Serialize)]
@@ -96,6 +99,7 @@ fn perform(engine: &mut Option<Engine>, json: &str) -> Result<Outcome, String> {
                 repairs: config.thinking.repair,
                 wanted_headers: WANTED_HEADERS,
                 max_text: MAX_TEXT,
+                max_backlog: MAX_BACKLOG,
             };
             *engine = Some(Engine::new(config, &activation, seed.into()));
             Ok(Outcome::Started(setup))

@@ -66,6 +66,12 @@ impl Agent {
             Purpose::Title | Purpose::Other => None,
         }
     }
+
+    /// Whether its next request, or the end of its turn, may need more than the usual answer.
+    pub fn is_troubled(&self) -> bool {
+        let struggles = |effort: &Effort| effort.throttles > 0 || effort.thinking.strip || effort.thinking.off;
+        self.switching || struggles(&self.step) || struggles(&self.compaction)
+    }
 }
 
 impl Engine {

@@ -23,7 +23,7 @@ pub(super) struct Narrator {
     /// The same, for lines about giving up.
     resigned_until: Time,
     /// A wait has been announced, and its outcome has not.
-    owes_last_line: bool,
+    pub owes_last_line: bool,
 }
 
 impl Narrator {

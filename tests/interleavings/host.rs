@@ -4,10 +4,11 @@ use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
 use rideout::config::Config;
 use rideout::engine::Engine;
-use rideout::protocol::{Action, AgentRef, Ending, Event, Failure, Id, Purpose, Reasoning, Route, StepRef};
-use rideout::time::{DAY, HOUR, Millis, Time};
+use rideout::protocol::{Action, AgentRef, Ending, Event, Failure, Id, Leeway, Purpose, Reasoning, Route, StepRef};
+use rideout::time::{DAY, HOUR, MINUTE, Millis, Time};
 
 use crate::ledger::{Account, Chains, assert_sound_timer};
+use crate::leeway::{assert_nothing_was_missed, assumed_actions};
 
 const AGENTS: usize = 6;
 const FAILURES: &[(&str, &str, Option<f64>)] = &[
@@ -21,6 +22,15 @@ const FAILURES: &[(&str, &str, Option<f64>)] = &[
     ("QUOTA", "429 Daily limit reached, try again tomorrow", None),
     ("INVALID_REQUEST", "400 Invalid signature in thinking block", None),
     ("SERVER", "500 broken", None),
+];
+const HEADERS: &[&[(&str, &str)]] = &[
+    &[],
+    &[("date", "Fri, 04 Oct 2024 00:00:00 GMT")],
+    &[
+        ("x-ratelimit-limit-requests", "3"),
+        ("x-ratelimit-remaining-requests", "1"),
+        ("x-ratelimit-reset-requests", "9s"),
+    ],
 ];
 
 #[derive(Clone, Debug, Default)]
@@ -58,10 +68,11 @@ pub struct Host {
     /// Real time, which no setting of the clock changes.
     elapsed: Millis,
     wake_at: Option<Time>,
+    leeway: Leeway,
     last_id: Id,
     agents: [Agent; AGENTS],
     chains: Chains,
-    coverage: [u32; 4],
+    coverage: [u32; 5],
 }
 
 impl Host {
@@ -73,15 +84,16 @@ impl Host {
             wall: Time(20_000 * DAY),
             elapsed: 0,
             wake_at: None,
+            leeway: Leeway::None,
             last_id: 0,
             agents: Default::default(),
             chains: Chains::default(),
-            coverage: [0; 4],
+            coverage: [0; 5],
         }
     }
 
-    /// How many holds, retries, follow-ups and surrenders there were.
-    pub fn coverage(&self) -> [u32; 4] {
+    /// How many holds, retries, follow-ups, surrenders and events within the leeway there were.
+    pub fn coverage(&self) -> [u32; 5] {
         self.coverage
     }
 
@@ -110,6 +122,19 @@ impl Host {
             10..=30 => self.pass(self.wake_at.map_or(100, |at| at - self.wall)),
             31..=40 => self.pass_up_to(3000),
             _ => self.advance(i),
+        }
+    }
+
+    /// Lets time pass and some requests succeed, while others stay open.
+    pub fn calm_down(&mut self) {
+        for _ in 0..40 {
+            let i = self.rng.random_range(0..AGENTS);
+            match self.agents[i].state {
+                _ if self.rng.random_bool(0.15) => self.pass_up_to(30 * MINUTE),
+                State::Sent(id) if self.rng.random_bool(0.3) => self.answer(i, id, Ending::Answered),
+                State::Sent(_) => {}
+                _ => self.advance(i),
+            }
         }
     }
 
@@ -155,7 +180,11 @@ impl Host {
             }
             State::Sent(id) => match self.rng.random_range(0..11) {
                 10 => self.tell(Event::Departed { id }),
-                0 => self.tell(Event::Accepted { id, headers: Default::default() }),
+                0 => {
+                    let headers = HEADERS[self.rng.random_range(0..HEADERS.len())];
+                    let headers = headers.iter().map(|&(name, value)| (name.into(), value.into())).collect();
+                    self.tell(Event::Accepted { id, headers });
+                }
                 1 => self.answer(i, id, Ending::Answered),
                 2..=3 => self.answer(i, id, Ending::CalledTools),
                 _ => self.fail(i, id),
@@ -215,7 +244,7 @@ impl Host {
     fn reload(&mut self) {
         self.last_id += 1;
         self.engine = Engine::new(self.config.clone(), &self.last_id.to_string(), self.last_id);
-        self.wake_at = None;
+        (self.wake_at, self.leeway) = (None, Leeway::None);
         for agent in &mut self.agents {
             agent.account = Account::default();
             agent.state = match std::mem::take(&mut agent.state) {
@@ -254,9 +283,14 @@ impl Host {
     }
 
     fn tell(&mut self, event: Event) {
+        let assumed = assumed_actions(self.leeway, &event);
         let reply = self.engine.handle(self.wall, event);
+        if let Some(assumed) = assumed {
+            assert_nothing_was_missed(self.leeway, &assumed, &reply);
+            self.coverage[4] += 1;
+        }
         assert_sound_timer(self.wall, reply.wake_at);
-        self.wake_at = reply.wake_at;
+        (self.wake_at, self.leeway) = (reply.wake_at, reply.leeway);
         reply.actions.into_iter().for_each(|action| self.perform(action));
         for agent in self.agents.iter().filter(|agent| question_of(&agent.state).is_some()) {
             let wake_at = self.wake_at.expect("someone waits, so a timer is set");
