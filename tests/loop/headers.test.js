@@ -34,7 +34,7 @@ function reject(request, response) {
   request.resume()
   if (model === 'hang-up') return request.socket.destroy()
   if (model === 'silent') return
-  if (model === 'log') return response.end()
+  if (model === 'token') return response.end()
   if (model.startsWith('to-')) return response.writeHead(307, { location: pathOf(model.slice(3)) }).end()
   if (model === 'gzip') return response.writeHead(429, { 'content-encoding': 'gzip' }).end(gzipSync(EMPTY_BALANCE))
   if (model === 'plain') return response.writeHead(429).end(EMPTY_BALANCE)
@@ -94,8 +94,7 @@ for (const [name, dispatcherFor] of [["Node's fetch"], ['a newer undici', origin
 const DETOURS = {
   'a rejected try': async post => (await post(pathOf('99'))).text(),
   'a broken connection': post => post(pathOf('hang-up')).catch(() => {}),
-  'a request for a token': async post => (await post('/log')).text(),
-  'a report that it does not wait for': post => void post('/log'),
+  'a request for a token': async post => (await post('/token')).text(),
 }
 
 for (const [name, ask] of [
@@ -104,7 +103,6 @@ for (const [name, ask] of [
     what,
     async (post, model) => {
       await detour(post)
-      await sleep(1)
       return askOnce(post, model)
     },
   ]),
