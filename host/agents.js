@@ -5,20 +5,17 @@
 
 export class Agents {
   #registry
-  #find
   /** @type {WeakMap<Agent, AgentRef>} */
   #refs = new WeakMap()
 
   /** @param {AgentRegistry} registry */
   constructor(registry) {
     this.#registry = registry
-    // Each read of a service's method builds a new context and several proxies.
-    this.#find = registry.get.bind(registry)
   }
 
   /** @param {string | undefined} id */
   get(id) {
-    return id === undefined ? undefined : this.#find(id)
+    return id === undefined ? undefined : this.#registry.get(id)
   }
 
   /**

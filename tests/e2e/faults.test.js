@@ -20,7 +20,7 @@ const SEAMS = [
     ONE_THROTTLE,
     'completed',
   ]),
-  ['agents.list', ONE_THROTTLE, 'completed'],
+  ['agents.get', ONE_THROTTLE, 'completed'],
   ['session.requestHeader', ONE_THROTTLE, 'completed'],
   ['session.append llm/retry', ONE_THROTTLE, 'completed'],
   ['session.append llm/retry-started', ONE_THROTTLE, 'completed'],
