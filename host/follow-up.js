@@ -32,6 +32,7 @@ export function followUp(ctx, core, agents) {
   function onIdle(agent) {
     const ending = endings.get(agent)
     endings.delete(agent)
+    // Only a turn with a noted ending can be followed up, so the others are spared both lookups.
     if (ending && !agents.isLive(agent)) return
     const id = core.newId()
     const humanQueued = ending !== undefined && agents.isRoot(agent) && queued(agent).some(isFromUser)

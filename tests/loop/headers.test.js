@@ -11,8 +11,7 @@ import { bootLoop, fromHost } from '../support/virtual-host.js'
 
 const { LlmAdapter, LlmError } = await fromHost('dsh-llm')
 const EMPTY_BALANCE = JSON.stringify({ detail: 'Insufficient balance, please recharge' })
-const pathOf = model => `/${model}/v1/chat/completions`
-const askOnce = (post, model) => post(pathOf(model))
+const askOnce = (post, model) => post(`/${model}`)
 
 /** Drops the status, the headers and the body, as some real adapters do. */
 class ForgetfulAdapter extends LlmAdapter {
@@ -30,12 +29,12 @@ class ForgetfulAdapter extends LlmAdapter {
 
 /** The model's name is the wait to state, or what else to do. */
 function reject(request, response) {
-  const model = request.url.split('/')[1]
+  const model = request.url.slice(1)
   request.resume()
   if (model === 'hang-up') return request.socket.destroy()
   if (model === 'silent') return
   if (model === 'token') return response.end()
-  if (model.startsWith('to-')) return response.writeHead(307, { location: pathOf(model.slice(3)) }).end()
+  if (model.startsWith('to-')) return response.writeHead(307, { location: `/${model.slice(3)}` }).end()
   if (model === 'gzip') return response.writeHead(429, { 'content-encoding': 'gzip' }).end(gzipSync(EMPTY_BALANCE))
   if (model === 'plain') return response.writeHead(429).end(EMPTY_BALANCE)
   response.writeHead(429, { 'Retry-After': model, 'set-cookie': 'secret=1' }).end()
@@ -92,8 +91,8 @@ for (const [name, dispatcherFor] of [["Node's fetch"], ['a newer undici', origin
 
 /** What an adapter may do before the request that counts. */
 const DETOURS = {
-  'a rejected try': async post => (await post(pathOf('99'))).text(),
-  'a broken connection': post => post(pathOf('hang-up')).catch(() => {}),
+  'a rejected try': async post => (await post('/99')).text(),
+  'a broken connection': post => post('/hang-up').catch(() => {}),
   'a request for a token': async post => (await post('/token')).text(),
 }
 
@@ -122,7 +121,7 @@ test('a plugin that tires of waiting and asks again does not wait for its own sl
   const ask = (post, model) => {
     if (tries++ > 0) return askOnce(post, model)
     setImmediate(tired.resolve)
-    return post(pathOf('silent'))
+    return post('/silent')
   }
   const { ctx, failureOf } = await connect(t, http, { ask, config: { limits: { acme: { concurrency: 1 } } } })
   ctx.on('llm/stream', async function* (request, next) {
