@@ -25,18 +25,4 @@ impl Backoff {
 }
 
 #[cfg(test)]
-mod tests {
-    use rand::SeedableRng;
-    use rand::rngs::Xoshiro256PlusPlus;
-
-    use super::*;
-
-    #[test]
-    fn waits_double_within_their_spread_and_never_pass_the_cap() {
-        let (ladder, mut rng) =
-            (Backoff { first: 100, longest: 1000, jitter: 0.2 }, Xoshiro256PlusPlus::seed_from_u64(1));
-        for (earlier, range) in [(0, 80..=120), (2, 320..=480), (4, 800..=1000), (u32::MAX, 800..=1000)] {
-            assert!((0..50).all(|_| range.contains(&ladder.wait(earlier, &mut rng))), "after {earlier}");
-        }
-    }
-}
+mod tests;

@@ -11,6 +11,8 @@ export const SHIPPED = ['linux-x64.node', 'linux-arm64.node', 'win32-x64.node', 
 
 const BUILD_INPUTS = ['Cargo.lock', 'Cargo.toml', 'build.rs']
 const EDITOR_LITTER = /(^|\/)\.|~$/
+/** Unit tests have files of their own, so that editing one leaves the binaries fresh. */
+const UNIT_TESTS = /\/tests(\/|\.rs$)/
 
 /** The shipped binaries that a release command was given as arguments, or all of them. */
 export function chosenBinaries() {
@@ -30,7 +32,7 @@ export function chosenBinaries() {
 export function sourceHash(root = ROOT) {
   const sources = readdirSync(join(root, 'src'), { recursive: true, encoding: 'utf8' })
     .map(path => `src/${path.replaceAll(sep, '/')}`)
-    .filter(path => !EDITOR_LITTER.test(path) && statSync(join(root, path)).isFile())
+    .filter(path => !EDITOR_LITTER.test(path) && !UNIT_TESTS.test(path) && statSync(join(root, path)).isFile())
   const hash = createHash('sha256')
   for (const path of [...BUILD_INPUTS, ...sources].toSorted()) hash.update(`${checksum(join(root, path))} ${path}\n`)
   return hash.digest('hex')

@@ -1,9 +1,19 @@
 import assert from 'node:assert/strict'
-import { appendFileSync, mkdirSync, mkdtempSync, renameSync, rmSync, writeFileSync } from 'node:fs'
+import {
+  appendFileSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  writeFileSync,
+} from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { test } from 'node:test'
 import { SHIPPED, sourceHash, staleBinaries, storeBinary } from '../../scripts/lib/prebuilds.js'
+import { ROOT } from '../../scripts/lib/run.js'
 
 const SOURCES = ['Cargo.toml', 'Cargo.lock', 'build.rs', 'src/lib.rs', 'src/gate/mod.rs']
 const outdated = file => `prebuilds/${file} was not built from the current Rust source`
@@ -27,7 +37,24 @@ test("binaries stay fresh when only JavaScript or an editor's own files change",
   assert.deepEqual(staleBinaries(root), [])
 })
 
-for (const file of [...SOURCES, 'src/gate/new.rs']) {
+test('binaries stay fresh when a unit test changes', t => {
+  const root = freshCheckout(t)
+  mkdirSync(join(root, 'src', 'tests'))
+  for (const file of ['src/gate/tests.rs', 'src/tests/waits.rs']) writeFileSync(join(root, file), 'new')
+  assert.deepEqual(staleBinaries(root), [])
+})
+
+test('every unit test is in a file that the binaries do not depend on', () => {
+  const files = readdirSync(join(ROOT, 'src'), { recursive: true }).filter(path => path.endsWith('.rs'))
+  const withTests = files.filter(path => readFileSync(join(ROOT, 'src', path), 'utf8').includes('#[test]'))
+  assert.ok(withTests.length > 0)
+  assert.deepEqual(
+    withTests.filter(path => !/\btests\b/.test(path)),
+    [],
+  )
+})
+
+for (const file of [...SOURCES, 'src/gate/new.rs', 'src/gate/contests.rs']) {
   test(`a change to ${file} makes every binary stale`, t => {
     const root = freshCheckout(t)
     appendFileSync(join(root, file), '\n')
