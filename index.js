@@ -1,5 +1,6 @@
 import { Agents } from './host/agents.js'
 import { offerCommand } from './host/command.js'
+import { Host } from './host/compat.js'
 import { Core } from './host/core.js'
 import { followUp } from './host/follow-up.js'
 import { noticeHumans } from './host/human.js'
@@ -14,20 +15,36 @@ export const name = 'model-auto-retry'
 export const inject = ['agents', 'llm']
 
 /**
+ * @typedef {object} Parts What every feature is built from.
+ * @property {import('./host/dsh.js').Context} ctx
+ * @property {Host} host
+ * @property {Core} core
+ * @property {Agents} agents
+ */
+
+/** @type {Record<string, (parts: Parts) => void>} */
+const FEATURES = {
+  "following dsh-omp-retry's config": restartWithOmpRow,
+  'pacing requests': watchRequests,
+  'retrying in place': retryInPlace,
+  'following up a failed turn': followUp,
+  'trying at once when you write': noticeHumans,
+  'changing model during a wait': noticeModelPicks,
+  'the /rideout command': offerCommand,
+  'the status strip': serveStrip,
+}
+
+/**
  * @param {import('./host/dsh.js').Context} ctx
  * @param {unknown} [config]
  */
 export function apply(ctx, config) {
-  const core = new Core(createLog(ctx), config, ompRowOf(ctx))
-  if (!core.setup.enabled) return
+  const log = createLog(ctx)
+  const host = new Host(ctx, log)
+  const ompRow = host.start("following dsh-omp-retry's config", () => ompRowOf(ctx))
+  const core = new Core(log, config, ompRow)
+  if (!core.setup.enabled || !host.offers('waiting out rate limits')) return
   ctx.effect(() => () => core.close())
-  const agents = new Agents(ctx.agents)
-  restartWithOmpRow(ctx)
-  watchRequests(ctx, core, agents)
-  retryInPlace(ctx, core, agents)
-  followUp(ctx, core, agents)
-  noticeHumans(ctx, core, agents)
-  noticeModelPicks(ctx, core, agents)
-  offerCommand(ctx, core)
-  serveStrip(ctx, core, agents)
+  const parts = { ctx, host, core, agents: new Agents(ctx.agents, host) }
+  for (const [feature, setUp] of Object.entries(FEATURES)) host.start(feature, () => setUp(parts))
 }

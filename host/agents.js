@@ -5,12 +5,17 @@
 
 export class Agents {
   #registry
+  #host
   /** @type {WeakMap<Agent, AgentRef>} */
   #refs = new WeakMap()
 
-  /** @param {AgentRegistry} registry */
-  constructor(registry) {
+  /**
+   * @param {AgentRegistry} registry
+   * @param {import('./compat.js').Host} host
+   */
+  constructor(registry, host) {
     this.#registry = registry
+    this.#host = host
   }
 
   /** @param {string | undefined} id */
@@ -40,26 +45,32 @@ export class Agents {
    * @returns {AgentRef}
    */
   ref(agent) {
-    let ref = this.#refs.get(agent)
-    if (!ref) {
-      const parentId = this.#parentOf(agent)
-      const parent = this.get(parentId)
-      ref = { id: agent.id, ancestors: parentId === undefined ? [] : [parentId] }
-      this.#refs.set(agent, ref)
-      if (parent) ref.ancestors.push(...this.ref(parent).ancestors)
-    }
+    const known = this.#refs.get(agent)
+    if (known) return known
+    const host = this.#host
+    const { ancestors, isWhole } = this.#lineOf(agent)
+    const followsUp = host.mayWriteTo(agent.session) && host.offers('following up a failed turn', agent)
+    const ref = { id: agent.id, ancestors, cannotFollowUp: !followsUp }
+    if (isWhole) this.#refs.set(agent, ref)
     return ref
   }
 
   /**
-   * A session that the user forked has a parent session too, but it is a root.
+   * A line that ends at an unloaded agent is not whole: its root may be loaded later.
    * @param {Agent} agent
    */
-  #parentOf(agent) {
-    const { origin, parentSession } = agent.session.header
-    if (origin === 'subagent') return parentSession ?? ''
-    const registry = this.#registry
-    const isOwnedBy = registry.isOwnedBy.bind(registry, agent.id)
-    return registry.list().find(isOwnedBy)?.id
+  #lineOf(agent) {
+    /** @type {string[]} */
+    const ancestors = []
+    for (let id = this.#host.parentOf(agent); id !== undefined && !ancestors.includes(id);) {
+      ancestors.push(id)
+      const parent = this.get(id)
+      if (!parent) {
+        const root = this.#host.rootOf(agent)
+        return { ancestors: root ? [...ancestors, root] : ancestors, isWhole: root !== undefined }
+      }
+      id = this.#host.parentOf(parent)
+    }
+    return { ancestors, isWhole: true }
   }
 }

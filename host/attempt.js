@@ -10,6 +10,7 @@ import { charsOf } from './size.js'
 /**
  * @typedef {object} Tools What all attempts share.
  * @property {import('./core.js').Core} core
+ * @property {import('./compat.js').Host} host
  * @property {import('./headers.js').Wiretap} wiretap
  * @property {import('./reasoning.js').KeptOut} keptOut
  * @property {Llm} llm
@@ -78,6 +79,11 @@ export class Attempt {
   async #begin() {
     const { core, wiretap, keptOut, llm } = this.#tools
     const { request, purpose, agent, ref } = this.#job
+    const reading = agent && keptOut.recall(agent.session)
+    if (reading) {
+      await reading.catch(error => core.fault('reading past repairs', error))
+      if (this.#over) return DONE
+    }
     const route = { provider: request.provider, model: request.model }
     const chars = core.measuring ? core.guard('measuring a request', () => charsOf(request)) : undefined
     const asked = core.ask(
@@ -88,7 +94,7 @@ export class Attempt {
     if (orders?.type !== 'send' && (orders || this.#over || request.signal?.aborted)) return { value: STOPPED }
 
     if (agent && purpose !== 'title') {
-      const wanted = orders ?? { strip: false, thinkingOff: false }
+      const wanted = orders ?? { strip: false, thinkingOff: false, closing: null }
       this.#sent = core.guard('removing reasoning', () => keptOut.apply(request, agent.session, wanted)) ?? request
       this.#stripped = wanted.strip
     }
@@ -150,14 +156,14 @@ export class Attempt {
 
   /** @param {Failure} failure */
   async #fail(failure) {
-    const { core, wiretap, llm } = this.#tools
+    const { core, wiretap } = this.#tools
     const { request } = this.#job
     const { first: report } = core.ask({
       type: 'failed',
       id: this.#id,
       failure: forCore(failure, core.setup.maxText),
       response: wiretap.responseOf(this.#exchange),
-      reasoning: await describeReasoning(llm, request, this.#sent),
+      reasoning: await describeReasoning(this.#tools, request, this.#sent),
       userText: lastUserText(request.messages),
     })
     this.#over = true

@@ -1,4 +1,4 @@
-// The parts of DSH that we use, as both the 0.1 and the 0.2 line have them. The package imports nothing from the host.
+// The parts of DSH that we use, optional where its versions differ. The package imports nothing from the host.
 import type { Action, Failure, Route, TokenUsage } from './protocol.js'
 
 export interface Message {
@@ -41,6 +41,8 @@ export interface Session {
   events?: readonly SessionEvent[]
   /** The 0.2 line. */
   snapshotEvents?(): readonly SessionEvent[]
+  /** The 0.3 line. */
+  readEvents?(): Promise<readonly SessionEvent[]>
   append(type: 'llm/retry' | 'llm/retry-started', data: object): unknown
   requestHeader(): { config: Route } | undefined
   deriveMessages(): Message[]
@@ -64,7 +66,8 @@ export interface Agent {
 export interface AgentRegistry {
   get(id: string): Agent | undefined
   list(): Agent[]
-  isOwnedBy(id: string, owner: Agent): boolean
+  /** Up to 0.2.1. */
+  isOwnedBy?(id: string, owner: Agent): boolean
 }
 
 export interface RequestError {
@@ -89,18 +92,23 @@ export interface Goal {
 export type RpcResult =
   | { ok: true; value: Extract<Action, { type: 'status' }> }
   | { ok: false; error: { code: string; message: string; details: object } }
-export type RpcHandler = (endpoint: string, payload: any) => Promise<RpcResult>
+export interface Peer {
+  principal?: { kind: string }
+}
+export type RpcHandler = (endpoint: string, payload: any, signal?: AbortSignal, peer?: Peer) => Promise<RpcResult>
+
+export interface Command {
+  name: string
+  description: string
+  input: { hint: string }
+  recordInput: boolean
+  handler(call: { agent: Agent; rawInput: string }): { kind: 'success' | 'error'; text: string }
+}
 
 export interface Services {
-  commands: {
-    register(command: {
-      name: string
-      description: string
-      input: { hint: string }
-      recordInput: boolean
-      handler(call: { agent: Agent; rawInput: string }): { kind: 'success' | 'error'; text: string }
-    }): () => void
-  }
+  commands: { register(command: Command): () => void }
+  /** From 0.2.2 on it has `rootOf`, which throws when the root is not loaded. */
+  subagents: { rootOf?(agent: Agent): Agent }
   goals: { get(agent: Agent): Goal | undefined; resume(agent: Agent, goal: { id: string; revision: number }): unknown }
   /** The 0.1 line's web API. */
   apiProxy: {
@@ -134,7 +142,6 @@ export interface Events {
 export interface Context {
   agents: AgentRegistry
   llm: Llm
-  root: Context & Pick<Services, 'connection'>
   fiber: { restart(): Promise<unknown> }
   logger: Record<'warn' | 'info' | 'debug', (format: string, ...values: unknown[]) => void>
   get<Name extends keyof Services>(name: Name): Services[Name] | undefined
@@ -142,5 +149,6 @@ export interface Context {
   on<Name extends keyof Events>(name: Name, listener: Events[Name], options?: { prepend: boolean }): () => void
   emit(name: 'rideout/omp-row-changed'): void
   bail(name: 'rideout/omp-row'): unknown
+  extend(members: object): this
   effect(setUp: () => () => unknown): unknown
 }

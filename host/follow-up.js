@@ -2,17 +2,13 @@
 import { forCore } from './failure.js'
 import { followUpMessage, isFromUser } from './messages.js'
 
-/** @import { Agent, Context, Goal } from './dsh.js' */
+/** @import { Agent, Goal } from './dsh.js' */
 /** @typedef {{ error: string | null, goal?: Goal }} Ending How a turn ended, and the goal that was armed until then. */
 
 const SEAM = 'following up'
 
-/**
- * @param {Context} ctx
- * @param {import('./core.js').Core} core
- * @param {import('./agents.js').Agents} agents
- */
-export function followUp(ctx, core, agents) {
+/** @param {import('../index.js').Parts} parts */
+export function followUp({ ctx, core, agents }) {
   /** @type {WeakMap<Agent, Ending>} */
   const endings = new WeakMap()
 

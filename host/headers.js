@@ -10,10 +10,14 @@ import zlib from 'node:zlib'
 const SEAM = 'reading a response'
 const SAME_CALL = /** @type {const} */ (['provider', 'model', 'sessionId', 'purpose'])
 
-/** What was seen of one attempt's HTTP exchange. An adapter may make several requests; the last response counts. */
+/** What was seen of one attempt's HTTP exchange. An adapter may make several requests; its last call of the model counts. */
 export class Exchange {
+  /** @type {object | undefined} The latest request to the path of a known inference API. */
+  call
   /** @type {HttpResponse | undefined} */
   response
+  /** @type {object | undefined} The request that `response` answers. */
+  answered
   encoding = ''
   /** @type {Uint8Array[]} */
   body = []
@@ -36,10 +40,14 @@ export class Wiretap {
   /** @type {WeakMap<object, Exchange>} */
   #exchanges = new WeakMap()
   #core
+  #modelPath
+  #credentialsPath
 
   /** @param {import('./core.js').Core} core */
   constructor(core) {
     this.#core = core
+    this.#modelPath = new RegExp(core.setup.modelPath, 'i')
+    this.#credentialsPath = new RegExp(core.setup.credentialsPath, 'i')
   }
 
   /** Listens until the returned function is called. */
@@ -49,15 +57,14 @@ export class Wiretap {
       // Only here is the scope ours: on a reused socket, later callbacks run in that of its first request.
       'undici:request:create': ({ request }) => {
         const exchange = this.#scope.getStore()
-        if (exchange && request.method === 'POST') this.#exchanges.set(request, exchange)
+        if (exchange && request.method === 'POST') this.#onPost(request, exchange)
       },
-      'undici:request:bodySent': ({ request }) => this.#exchanges.get(request)?.observer.departed(),
-      'undici:request:headers': ({ request, response }) => {
+      'undici:request:bodySent': ({ request }) => {
         const exchange = this.#exchanges.get(request)
-        this.#onHeaders(exchange, response)
-        if (exchange && response.statusCode >= 400) this.#overhearBody(request, exchange)
+        if (exchange && exchange.call === request) exchange.observer.departed()
       },
-      'undici:request:bodyChunkReceived': ({ request, chunk }) => this.#onBody(this.#exchanges.get(request), chunk),
+      'undici:request:headers': ({ request, response }) => this.#onHeaders(request, response),
+      'undici:request:bodyChunkReceived': ({ request, chunk }) => this.#onBody(request, chunk),
     }
     const stops = Object.entries(handlers).map(([channel, handler]) => {
       // An exception in a subscriber would end the process.
@@ -104,22 +111,32 @@ export class Wiretap {
   }
 
   /**
-   * @param {Exchange | undefined} exchange
+   * @param {{ path: string }} request
+   * @param {Exchange} exchange
+   */
+  #onPost(request, exchange) {
+    const [path] = request.path.split('?')
+    if (this.#modelPath.test(path)) Object.assign(exchange, { call: request, response: undefined, answered: undefined })
+    else if (this.#credentialsPath.test(path)) return
+    this.#exchanges.set(request, exchange)
+  }
+
+  /**
+   * Where no path is known, an error or a stream is taken for the model's answer, and a plain success for an errand.
+   * @param {object} request
    * @param {RawResponse} raw
    */
-  #onHeaders(exchange, { statusCode: status, headers: raw }) {
-    if (!exchange || status < 200) return
-    /** @type {HttpResponse} */
-    const response = { status, headers: {} }
-    Object.assign(exchange, { response, encoding: '', body: [], bodyBytes: 0 })
-    // A flat list of buffers over HTTP/1.1, an object over HTTP/2.
-    const flat = Array.isArray(raw) ? raw : Object.entries(raw).flat()
-    for (let i = 0; i < flat.length; i += 2) {
-      const name = String(flat[i]).toLowerCase()
-      if (name === 'content-encoding') exchange.encoding = String(flat[i + 1]).toLowerCase()
-      if (this.#core.setup.wantedHeaders.some(part => name.includes(part))) response.headers[name] = String(flat[i + 1])
-    }
-    if (status < 300) exchange.observer.accepted(response.headers)
+  #onHeaders(request, { statusCode: status, headers: raw }) {
+    const exchange = this.#exchanges.get(request)
+    if (!exchange || status < 200 || (exchange.call && exchange.call !== request)) return
+    const all = headersOf(raw)
+    if (!exchange.call && status < 400 && !all.get('content-type')?.includes('stream')) return
+    const { wantedHeaders } = this.#core.setup
+    const headers = Object.fromEntries([...all].filter(([name]) => wantedHeaders.some(part => name.includes(part))))
+    const encoding = all.get('content-encoding')?.toLowerCase() ?? ''
+    Object.assign(exchange, { response: { status, headers }, answered: request, encoding, body: [], bodyBytes: 0 })
+    if (status < 300) exchange.observer.accepted(headers)
+    else if (status >= 400) this.#overhearBody(request, exchange)
   }
 
   /**
@@ -133,22 +150,38 @@ export class Wiretap {
     request.onData = chunk => {
       const before = exchange.bodyBytes
       const result = onData.call(request, chunk)
-      if (exchange.bodyBytes === before) this.#core.guard(SEAM, () => this.#onBody(exchange, chunk))
+      if (exchange.bodyBytes === before) this.#core.guard(SEAM, () => this.#onBody(request, chunk))
       return result
     }
   }
 
   /**
-   * @param {Exchange | undefined} exchange
+   * @param {object} request
    * @param {Uint8Array} chunk
    */
-  #onBody(exchange, chunk) {
-    if (!exchange?.response || exchange.response.status < 400) return
+  #onBody(request, chunk) {
+    const exchange = this.#exchanges.get(request)
+    if (!exchange?.response || exchange.answered !== request || exchange.response.status < 400) return
     const kept = chunk.subarray(0, this.#core.setup.maxText - exchange.bodyBytes)
     if (kept.length === 0) return
     exchange.body.push(Uint8Array.from(kept))
     exchange.bodyBytes += kept.length
   }
+}
+
+/**
+ * Headers by lower-case name. A repeated one has a line for each value, since a comma may be part of a date.
+ * @param {RawResponse['headers']} raw a flat list of buffers over HTTP/1.1, an object over HTTP/2
+ */
+function headersOf(raw) {
+  const flat = Array.isArray(raw) ? raw : Object.entries(raw).flat()
+  /** @type {Map<string, string>} */
+  const headers = new Map()
+  for (let i = 0; i < flat.length; i += 2) {
+    const name = String(flat[i]).toLowerCase()
+    headers.set(name, [headers.get(name) ?? [], flat[i + 1]].flat().join('\n'))
+  }
+  return headers
 }
 
 /**

@@ -1,12 +1,8 @@
 // Notices when a person writes to a root agent.
 import { isFromUser, sampleOf } from './messages.js'
 
-/**
- * @param {import('./dsh.js').Context} ctx
- * @param {import('./core.js').Core} core
- * @param {import('./agents.js').Agents} agents
- */
-export function noticeHumans(ctx, core, agents) {
+/** @param {import('../index.js').Parts} parts */
+export function noticeHumans({ ctx, core, agents }) {
   ctx.on('agent/inbox/inserted', ({ agent, message }) =>
     core.guard('listening to the user', () => {
       if (isFromUser(message) && agents.isRoot(agent))

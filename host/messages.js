@@ -1,19 +1,17 @@
 // Telling people's messages from ours, and writing ours.
 import { randomUUID } from 'node:crypto'
+import { hasPersonAsSource, pluginSource } from './compat.js'
 
 /** @import { Message, Session } from './dsh.js' */
 
 /** Marks a follow-up as ours even when it is sent as the user, and across reloads. */
 const OWN_ID = 'rideout-'
-const PLUGIN = 'dsh-rideout'
-/** From this session format on, the host wants the plugin's name inside `kind`, and refuses the older shape. */
-const NAMED_KIND_VERSION = 4
 /** How much of each end of a message the core needs to tell its language. */
 const SAMPLE_CHARS = 500
 
 /** @param {Message} message */
 export function isFromUser(message) {
-  return message.source?.kind === 'user' && !message.id.startsWith(OWN_ID)
+  return hasPersonAsSource(message) && !message.id.startsWith(OWN_ID)
 }
 
 /** @param {Message | undefined} message */
@@ -24,7 +22,7 @@ export function sampleOf(message) {
 
 /** @param {readonly Message[]} messages */
 export function lastUserText(messages) {
-  return sampleOf(messages.findLast(isFromUser))
+  return sampleOf(messages.findLast(message => isFromUser(message) && message.content.length > 0))
 }
 
 /**
@@ -33,12 +31,10 @@ export function lastUserText(messages) {
  * @returns {Message}
  */
 export function followUpMessage(session, { text, asUser, summary }) {
-  const sender =
-    session.header.version >= NAMED_KIND_VERSION ? { kind: `plugin:${PLUGIN}` } : { kind: 'plugin', plugin: PLUGIN }
   return {
     id: OWN_ID + randomUUID(),
     role: 'user',
     content: [{ type: 'text', text }],
-    source: asUser ? { kind: 'user' } : { ...sender, form: 'notice', summary },
+    source: asUser ? { kind: 'user' } : { ...pluginSource(session), form: 'notice', summary },
   }
 }

@@ -1,34 +1,32 @@
 // Notices when a person picks another model during a wait.
 
-/** @import { Context } from './dsh.js' */
 /** @import { Route } from './protocol.js' */
 
 const SEAM = 'noticing a change of model'
-/** How often DSH 0.1 is asked, since it announces nothing when the picked model is already the saved default. */
+/** How often a host that logs no pick is asked: it announces nothing when the picked model is already the saved default. */
 const ASK_EVERY_MS = 2000
 
-/**
- * @param {Context} ctx
- * @param {import('./core.js').Core} core
- * @param {import('./agents.js').Agents} agents
- */
-export function noticeModelPicks(ctx, core, agents) {
+/** @param {import('../index.js').Parts} parts */
+export function noticeModelPicks({ ctx, host, core, agents }) {
   /**
-   * @param {string} agent
+   * @param {string} id
    * @param {Route} route
    */
-  const picked = (agent, { provider, model }) => core.tell({ type: 'model-picked', agent, route: { provider, model } })
+  function picked(id, { provider, model }) {
+    const agent = agents.get(id)
+    if (!agent || !host.offers('changing model during a wait', agent)) return
+    core.tell({ type: 'model-picked', agent: id, route: { provider, model } })
+  }
 
-  /** DSH 0.2 logs each pick. Ending the turn appends to the session, which must wait until this event is delivered. */
+  /** Ending the turn appends to the session, which must wait until this event is delivered. */
   const listenToLog = () =>
     ctx.on('session/event', (session, { type, data }) => {
       if (type === 'model/selection') queueMicrotask(() => core.guard(SEAM, () => picked(session.id, data)))
     })
 
   /**
-   * DSH 0.1 logs none, but its web API knows each selection. Only a change counts: a failover plugin may have sent the
-   * waiting request to a model that nobody selected.
-   * @param {import('./dsh.js').Services['apiProxy']} api
+   * Only a change counts: a failover plugin may have sent the waiting request to a model that nobody selected.
+   * @param {NonNullable<ReturnType<typeof host.selections>>} api
    */
   function watchSelections(api) {
     /** @type {Map<string, string>} */
@@ -37,8 +35,7 @@ export function noticeModelPicks(ctx, core, agents) {
     async function compare(announced) {
       for (const { id } of agents.roots()) {
         const waits = core.statusOf(id)?.shown?.agent === id
-        const route =
-          waits && (await api.sessions.models({ rpcId: 'rideout', payload: { sessionId: id } })).result.value?.current
+        const route = waits && (await api.of(id))
         const before = selections.get(id)
         selections.delete(id)
         if (!route) continue
@@ -49,7 +46,7 @@ export function noticeModelPicks(ctx, core, agents) {
     }
     const look = (announced = false) => void compare(announced).catch(error => core.fault(SEAM, error))
     const timer = setInterval(look, ASK_EVERY_MS)
-    const unlisten = ctx.on('settings/updated', namespace => namespace === 'agent-default-model' && look(true))
+    const unlisten = api.onPick(() => look(true))
     queueMicrotask(look)
     return () => {
       clearInterval(timer)
@@ -59,7 +56,7 @@ export function noticeModelPicks(ctx, core, agents) {
 
   // Every streamed chunk is a session event, so a standing listener would tax requests that never wait.
   core.whileWaiting = () => {
-    const api = ctx.get('apiProxy')
+    const api = host.selections()
     const stops = [listenToLog(), api && watchSelections(api)]
     return () => stops.forEach(stop => stop?.())
   }

@@ -14,13 +14,12 @@ export function apply(ctx, config) {
   if (config === undefined || config === null) return
   // Bad config fails this row, whichever row starts first.
   new Core(() => {}, null, config).close()
-  const { root } = ctx
   ctx.effect(() => {
     const stop = ctx.on('rideout/omp-row', () => config)
-    root.emit('rideout/omp-row-changed')
+    ctx.emit('rideout/omp-row-changed')
     return () => {
       stop()
-      root.emit('rideout/omp-row-changed')
+      ctx.emit('rideout/omp-row-changed')
     }
   })
 }
@@ -30,8 +29,8 @@ export function ompRowOf(ctx) {
   return ctx.bail('rideout/omp-row')
 }
 
-/** @param {Context} ctx the main row's */
-export function restartWithOmpRow(ctx) {
+/** @param {import('../index.js').Parts} parts the main row's */
+export function restartWithOmpRow({ ctx }) {
   // A row that is itself being disposed refuses to restart, as it should.
   ctx.on('rideout/omp-row-changed', () => void ctx.fiber.restart().catch(() => {}))
 }

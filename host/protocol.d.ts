@@ -1,6 +1,6 @@
 // Generated from the Rust types: UPDATE_TYPES=1 cargo test --lib typescript
 
-export type Action = { "type": "send", id: number, strip: boolean, thinkingOff: boolean, } | { "type": "report", id: number, corrected: Failure | null, } | { "type": "pass", id: number, } | { "type": "give-up", id: number, } | { "type": "ask-others", id: number, } | { "type": "waiting", id: number, record: RetryRecord | null, fallback: FollowUp | null, } | { "type": "retry", id: number, } | { "type": "follow-up", id: number, message: FollowUp, } | { "type": "replaced", id: number, } | { "type": "end-turn", agent: string, } | { "type": "measure-requests" } | { "type": "status", id: number, now: Time, agents: Array<string>, shown: WaitView | null, } | { "type": "output", id: number, text: string, ok: boolean, } | { "type": "print", line: string, };
+export type Action = { "type": "send", id: number, strip: boolean, thinkingOff: boolean, closing: FollowUp | null, } | { "type": "report", id: number, corrected: Failure | null, } | { "type": "pass", id: number, } | { "type": "give-up", id: number, } | { "type": "ask-others", id: number, } | { "type": "waiting", id: number, record: RetryRecord | null, fallback: FollowUp | null, } | { "type": "retry", id: number, } | { "type": "follow-up", id: number, message: FollowUp, } | { "type": "replaced", id: number, } | { "type": "end-turn", agent: string, } | { "type": "measure-requests" } | { "type": "status", id: number, now: Time, agents: Array<string>, shown: WaitView | null, } | { "type": "output", id: number, text: string, ok: boolean, } | { "type": "print", line: string, };
 
 export type AgentRef = { 
 /**
@@ -10,7 +10,11 @@ id: string,
 /**
  * Its parent, that one's parent and so on; empty for a root agent.
  */
-ancestors: Array<string>, };
+ancestors: Array<string>, 
+/**
+ * It can take no message from us: the host lacks a seam, or its session is of a format that we do not know.
+ */
+cannotFollowUp: boolean, };
 
 export type Answer = { outcome: Outcome, log: Array<LogLine>, };
 
@@ -164,7 +168,11 @@ export type Setup = { enabled: boolean, beforeOtherListeners: boolean, repairs: 
 /**
  * Headers are kept if their name holds one of these.
  */
-wantedHeaders: Array<string>, maxText: number, maxBacklog: number, };
+wantedHeaders: Array<string>, 
+/**
+ * Patterns for the path of a call to a model, and of a request for credentials.
+ */
+modelPath: string, credentialsPath: string, maxText: number, maxBacklog: number, };
 
 export type StepRef = { 
 /**

@@ -1,16 +1,12 @@
 // The `agent/request-error` seam: waits in place, and logs each retry as the host's own policy would.
 import { forCore } from './failure.js'
 
-/** @import { Context, Decision, RequestError } from './dsh.js' */
+/** @import { Decision, RequestError } from './dsh.js' */
 
 const SEAM = 'agent/request-error'
 
-/**
- * @param {Context} ctx
- * @param {import('./core.js').Core} core
- * @param {import('./agents.js').Agents} agents
- */
-export function retryInPlace(ctx, core, agents) {
+/** @param {import('../index.js').Parts} parts */
+export function retryInPlace({ ctx, host, core, agents }) {
   /**
    * @param {RequestError} error
    * @param {boolean} othersAsked
@@ -24,7 +20,7 @@ export function retryInPlace(ctx, core, agents) {
         type: 'recover',
         id,
         agent: agents.ref(agent),
-        route: { provider, model: agent.session.requestHeader()?.config.model ?? '' },
+        route: { provider, model: agent.session.requestHeader?.()?.config.model ?? '' },
         step: { turn, step },
         failure: forCore(failure, core.setup.maxText),
         othersAsked,
@@ -36,8 +32,9 @@ export function retryInPlace(ctx, core, agents) {
     if (first?.type !== 'waiting' || !first.record) return 'pass'
 
     const { retryId, retry } = first.record
+    const isLogged = host.mayWriteTo(agent.session) && host.offers('showing retries in the chat', agent)
     try {
-      agent.session.append('llm/retry', first.record)
+      if (isLogged) agent.session.append('llm/retry', first.record)
     } catch (error) {
       // The chain's next number would leave a gap that corrupts the session, so the core must forget the chain.
       core.tell({ type: 'dropped', agent: agent.id })
@@ -45,7 +42,7 @@ export function retryInPlace(ctx, core, agents) {
     }
     // With no answer we are unloading or have faulted, and a retry lets whoever listens next carry on.
     if ((await final)?.type === 'give-up' || signal.aborted) return 'give-up'
-    core.guard(SEAM, () => agent.session.append('llm/retry-started', { retryId, turn, step, retry }))
+    if (isLogged) core.guard(SEAM, () => agent.session.append('llm/retry-started', { retryId, turn, step, retry }))
     return 'retry'
   }
 

@@ -5,20 +5,18 @@ import { Wiretap } from './headers.js'
 import { KeptOut } from './reasoning.js'
 
 /** @import { Job, Tools } from './attempt.js' */
-/** @import { Chunk, Context, Request, Stream } from './dsh.js' */
+/** @import { Chunk, Request, Stream } from './dsh.js' */
 /** @import { AgentRef, Purpose } from './protocol.js' */
 
 /** @type {Record<string, Purpose>} */
 const PURPOSES = { 'session-title': 'title', compaction: 'compaction' }
 
-/**
- * @param {Context} ctx
- * @param {import('./core.js').Core} core
- * @param {import('./agents.js').Agents} agents
- */
-export function watchRequests(ctx, core, agents) {
+/** @param {import('../index.js').Parts} parts */
+export function watchRequests({ ctx, host, core, agents }) {
+  const canResend = host.offers('repairing reasoning and retrying compactions')
+  const keptOut = new KeptOut(host, core.setup.repairs && canResend)
   /** @type {Tools} */
-  const tools = { core, llm: ctx.llm, wiretap: new Wiretap(core), keptOut: new KeptOut(core.setup.repairs) }
+  const tools = { core, host, llm: ctx.llm, wiretap: new Wiretap(core), keptOut }
   ctx.effect(() => tools.wiretap.listen())
 
   /**
@@ -30,7 +28,8 @@ export function watchRequests(ctx, core, agents) {
     const agent = agents.get(request.sessionId)
     const purpose = request.purpose === undefined ? (agent ? 'step' : 'other') : (PURPOSES[request.purpose] ?? 'other')
     const job = { request, purpose, agent, ref: agent && agents.ref(agent) }
-    return purpose === 'compaction' && job.ref ? compact(tools, job, job.ref, next) : new Attempt(tools, job, next)
+    if (purpose === 'compaction' && job.ref && canResend) return compact(tools, job, job.ref, next)
+    return new Attempt(tools, job, next)
   }
 
   ctx.on('llm/stream', (request, next) => core.guard('llm/stream', () => take(request, next)) ?? next())

@@ -1,8 +1,9 @@
 // Serves the status strip (web/client.js), in profiles that have a web UI.
 import { randomUUID } from 'node:crypto'
+import { isOwner, openChannel } from './compat.js'
 import { isFromUser } from './messages.js'
 
-/** @import { Agent, Context, Message, RpcHandler, RpcResult } from './dsh.js' */
+/** @import { Agent, Message, RpcHandler, RpcResult } from './dsh.js' */
 
 const CHANNEL = '/dsh-rideout'
 const SEAM = 'the status strip'
@@ -20,14 +21,12 @@ const BAD_REQUEST = {
   },
 }
 /** @type {RpcResult} */
+const FORBIDDEN = { ok: false, error: { code: 'forbidden', message: "only the host's owner may ask", details: {} } }
+/** @type {RpcResult} */
 const FAULT = { ok: false, error: { code: 'internal', message: 'Rideout failed; see the log', details: {} } }
 
-/**
- * @param {Context} ctx
- * @param {import('./core.js').Core} core
- * @param {import('./agents.js').Agents} agents
- */
-export function serveStrip(ctx, core, agents) {
+/** @param {import('../index.js').Parts} parts */
+export function serveStrip({ ctx, host, core, agents }) {
   /** @param {string} conversation */
   function stop(conversation) {
     /** @type {Set<unknown>} */
@@ -46,6 +45,7 @@ export function serveStrip(ctx, core, agents) {
     const lull = (parent, news) =>
       core.guard(SEAM, () => {
         cancel(parent.id)
+        if (!host.mayWriteTo(parent.session)) return
         parent.inbox.remove(news.id)
         parent.inject({ ...news, id: randomUUID() })
       })
@@ -69,7 +69,8 @@ export function serveStrip(ctx, core, agents) {
   ])
 
   /** @type {RpcHandler} */
-  async function answer(endpoint, payload) {
+  async function answer(endpoint, payload, _signal, peer) {
+    if (!isOwner(peer)) return FORBIDDEN
     const act = endpoints.get(endpoint)
     const agent = payload?.sessionId
     if (!act || typeof agent !== 'string' || !agent || agent.length > MAX_SESSION_ID_CHARS) return BAD_REQUEST
@@ -80,11 +81,5 @@ export function serveStrip(ctx, core, agents) {
     return value ? { ok: true, value } : FAULT
   }
 
-  ctx.inject(['connection', 'webServer'], inner =>
-    core.guard(SEAM, () => {
-      // DSH 0.2 lets only the root context open a channel, which would then outlive us but for the effect.
-      const { rpc } = inner.root.connection
-      inner.effect(() => rpc.handle(CHANNEL, answer, { authority: 'trusted-host' }))
-    }),
-  )
+  ctx.inject(['connection', 'webServer'], inner => host.start(SEAM, () => openChannel(inner, CHANNEL, answer)))
 }

@@ -38,11 +38,15 @@ messages! {
 
     /// A live agent.
     #[derive(Default)]
+    #[serde(rename_all = "camelCase")]
     pub struct AgentRef {
         /// Its session's id.
         pub id: String,
         /// Its parent, that one's parent and so on; empty for a root agent.
         pub ancestors: Vec<String>,
+        /// It can take no message from us: the host lacks a seam, or its session is of a format that we do not know.
+        #[serde(default)]
+        pub cannot_follow_up: bool,
     }
 
     /// Why a request is made.
@@ -254,7 +258,8 @@ messages! {
     #[serde(tag = "type", rename_all = "kebab-case", rename_all_fields = "camelCase")]
     pub enum Action {
         /// Send the request: without any earlier reasoning if `strip`, and with thinking off if `thinking_off`.
-        Send { id: Id, strip: bool, thinking_off: bool },
+        /// `closing` goes after the last message that has lost its reasoning, to close that tool round.
+        Send { id: Id, strip: bool, thinking_off: bool, closing: Option<FollowUp> },
         /// Pass the failure on, as `corrected` if we know better than the host.
         Report { id: Id, corrected: Option<Failure> },
         /// Leave the matter to the host.

@@ -14,6 +14,10 @@ use crate::time::Time;
 const MAX_TEXT: usize = 64 * 1024;
 /// The most events that the host keeps under a [`crate::protocol::Leeway`]. They take about a millisecond to hand over.
 const MAX_BACKLOG: usize = 128;
+/// How the paths of inference APIs end. Token counts and uploads live under the same prefixes, and end otherwise.
+const MODEL_PATH: &str =
+    r"[/:](chat|completions|messages|responses|(stream)?(generate\w*|rawpredict)|converse(-stream)?|invoke[\w-]*)/?$";
+const CREDENTIALS_PATH: &str = "token|auth|login|refresh|credential";
 /// How much of a fault's message is logged.
 const EXCERPT_CHARS: usize = 300;
 
@@ -51,6 +55,9 @@ struct Setup {
     repairs: bool,
     /// Headers are kept if their name holds one of these.
     wanted_headers: &'static [&'static str],
+    /// Patterns for the path of a call to a model, and of a request for credentials.
+    model_path: &'static str,
+    credentials_path: &'static str,
     max_text: usize,
     max_backlog: usize,
 }
@@ -98,6 +105,8 @@ fn perform(engine: &mut Option<Engine>, json: &str) -> Result<Outcome, String> {
                 before_other_listeners: config.order == Order::First,
                 repairs: config.thinking.repair,
                 wanted_headers: WANTED_HEADERS,
+                model_path: MODEL_PATH,
+                credentials_path: CREDENTIALS_PATH,
                 max_text: MAX_TEXT,
                 max_backlog: MAX_BACKLOG,
             };

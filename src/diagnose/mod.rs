@@ -1,9 +1,10 @@
 //! What a failed response means. Knows nothing of budgets or waiting.
 //!
-//! `text` decodes the response, `cues` looks up its `wording`, `waits`, `headers` and `quoted` read its figures,
-//! `verdict` weighs them all, and `matching` adds the user's say.
+//! `text` decodes the response, `cues` looks up its `wording`, `waits`, `headers`, `windows` and `quoted` read its
+//! figures, `facts` gathers them, `verdict` weighs them, and `matching` adds the user's say.
 
 mod cues;
+mod facts;
 mod headers;
 mod matching;
 mod quoted;
@@ -13,7 +14,9 @@ mod text;
 mod times;
 mod verdict;
 mod waits;
+mod windows;
 mod wording;
+mod zones;
 
 pub use headers::{WANTED_HEADERS, allowances};
 pub use matching::{Matching, Rule};
@@ -21,7 +24,8 @@ pub use text::SCAN_LIMIT;
 
 use crate::signals::{Allowance, Class, Headers};
 use crate::time::{Millis, SECOND, Time};
-use verdict::{Facts, Verdict};
+use facts::Facts;
+use verdict::Verdict;
 
 /// The host's failure codes.
 mod codes {
@@ -57,6 +61,22 @@ pub struct Response<'a> {
     pub body: Option<&'a str>,
 }
 
+impl<'a> Response<'a> {
+    /// The body, unless it is blank.
+    fn spoken_body(&self) -> Option<&'a str> {
+        self.body.filter(|body| !body.trim_start().is_empty())
+    }
+}
+
+/// Reasoning that the provider misses in the open tool round.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Demand {
+    /// A thinking block at its start, as Anthropic wants.
+    ThinkingBlock,
+    /// A signature on its calls, as Gemini 3 wants.
+    CallSignature,
+}
+
 /// What a response means.
 #[derive(Clone, Debug)]
 pub struct Diagnosis {
@@ -72,8 +92,8 @@ pub struct Diagnosis {
     pub stated_wait: Option<Millis>,
     /// Limits from the headers and the text.
     pub allowances: Vec<Allowance>,
-    /// Whether the provider wants a thinking block in the open tool round. `class` is then `None`.
-    pub demands_thinking: bool,
+    /// Reasoning that the provider misses.
+    pub demand: Option<Demand>,
     /// What decided, short and safe to show.
     pub evidence: String,
 }
@@ -85,8 +105,9 @@ pub fn diagnose(response: &Response, matching: &Matching, now: Time) -> Diagnosi
     let verdict = decide(response, &text, &facts, matching);
     let stated_wait = match verdict.class {
         Some(class) if class.is_throttle() => facts.throttle_wait(class),
+        Some(Class::Terminal) if verdict.code == response.code => response.retry_after,
         Some(_) => None,
-        None => response.retry_after.or(facts.wait.map(|wait| wait.ms).filter(|&ms| ms <= LONGEST_WAIT_FOR_HOST)),
+        None => response.retry_after.or(facts.waits.next_try().filter(|&ms| ms <= LONGEST_WAIT_FOR_HOST)),
     };
     Diagnosis {
         class: verdict.class,
@@ -94,7 +115,7 @@ pub fn diagnose(response: &Response, matching: &Matching, now: Time) -> Diagnosi
         code: verdict.code.to_owned(),
         status: facts.status,
         stated_wait: stated_wait.filter(|&ms| ms > 0),
-        demands_thinking: verdict.class.is_none() && facts.demands_thinking(),
+        demand: facts.demand().filter(|_| verdict.class.is_none_or(|class| class == Class::Terminal)),
         allowances: facts.allowances,
         evidence: verdict.evidence,
     }
@@ -107,6 +128,8 @@ fn decide<'a>(response: &Response, text: &str, facts: &Facts<'a>, matching: &Mat
     }
     let verdict = facts.judge();
     let key = match verdict.class {
+        // It has the host's code only so that the host's own few retries still happen.
+        Some(Class::Terminal) if verdict.code == codes::RATE_LIMIT => None,
         None | Some(Class::Terminal)
             if matching.is_throttle_code(verdict.code) && !matching.excludes(verdict.code, verdict.class) =>
         {

@@ -26,6 +26,7 @@ const MEASURES: &[(&str, Unit, Option<Millis>)] = &[
     (" requests per day ", Unit::Requests, Some(DAY)),
     (" rpd ", Unit::Requests, Some(DAY)),
     (" concurren", Unit::Concurrency, None),
+    (" parallel requests ", Unit::Concurrency, None),
 ];
 
 /// Bytes on each side of the ceiling in which its measure and its companions are sought.

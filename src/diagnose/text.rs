@@ -9,26 +9,28 @@ pub const SCAN_LIMIT: usize = 32 * 1024;
 /// Begins a link's line in [`words`]. A link names a help page and not the fault, so most wordings exclude it.
 pub const LINK: &str = "://";
 
+/// Begins the line of a field that is meant for machines, such as `type` or `code`.
+pub const FIELD: &str = "=";
+
 /// Field names are dropped, since `"daily_limit": 100` says nothing about what failed. These give their value its
 /// meaning, and stay.
 const KEPT_FIELD_ENDINGS: &[&str] = &["code", "status", "type", "reason", "quotavalue", "quota_limit_value"];
 /// Fields that echo the request. They follow the complaint, and a conversation may say anything, so reading stops.
 const ECHO_FIELDS: &[&str] = &["input", "messages", "prompt", "instructions", "failed_generation", "flagged_input"];
-const LONGEST_FIELD_NAME: usize = 64;
+/// How the names of fields end whose values are names too: of a parameter, a tool or a model.
+const NAMING_FIELD_ENDINGS: &[&str] = &["param", "parameter", "field", "loc", "path", "tool", "function", "model"];
+/// A quoted word after one of these is the provider's own term for what failed.
+const LABELS: &[&str] = &["limit", "metric", "quota", "code", "type", "reason", "status", "error", "message"];
+const LONGEST_NAME: usize = 64;
 /// A word this long with several digits is an identifier, whose letters could spell anything.
 const SHORTEST_IDENTIFIER: usize = 12;
 
-/// The message and the body with their escapes undone.
+/// The body with its escapes undone, or without one the message. Adapters shorten the body, and pi-ai even rewrites
+/// every 429 from Codex as a usage limit.
 pub fn decode(response: &Response) -> String {
-    let message = clip(response.message);
-    let body = clip(response.body.unwrap_or_default());
-    let mut text = String::with_capacity(message.len() + body.len() + 1);
-    let payload = message.find('{').map_or(message, |start| &message[start..]);
-    if !body.contains(payload) {
-        unescape(without_page(message), &mut text);
-        text.push('\n');
-    }
-    unescape(without_page(body), &mut text);
+    let raw = clip(response.spoken_body().unwrap_or(response.message));
+    let mut text = String::with_capacity(raw.len());
+    unescape(without_page(raw), &mut text);
     text
 }
 
@@ -86,13 +88,16 @@ fn unescape(mut text: &str, out: &mut String) {
 }
 
 /// `text` as lower-case words with a space on each side, one sentence, field or link to a line.
-/// `RateLimitExceeded`, `rate_limit_exceeded` and `Rate limit exceeded.` all come out alike.
+/// `RateLimitExceeded`, `rate_limit_exceeded` and `Rate limit exceeded.` all come out alike. A quoted name, which
+/// could be anything that a user chose, comes out in upper case.
 pub fn words(text: &str) -> String {
     let mut out = String::with_capacity(text.len() + text.len() / 4);
     out.push(' ');
     let mut rest = text;
     let mut in_link = false;
+    let mut name_ends = 0;
     while let Some(first) = rest.chars().next() {
+        let (at, start) = (text.len() - rest.len(), out.len());
         let mut length = first.len_utf8();
         match first {
             'a'..='z' | 'A'..='Z' | '0'..='9' => {
@@ -102,19 +107,33 @@ pub fn words(text: &str) -> String {
                     out.push_str(LINK);
                 }
                 length = word_length(rest.as_bytes());
-                push_word(&rest[..length], &mut out);
+                // A model's suffix, as in `sonnet-4-thinking`, says nothing about thinking blocks.
+                if !(text[..at].ends_with('-') && rest[..length].eq_ignore_ascii_case("thinking")) {
+                    push_word(&rest[..length], &mut out);
+                }
+                if at < name_ends {
+                    out[start..].make_ascii_uppercase();
+                }
             }
+            '(' if is_trailing_code(&rest[1..]) => push_word("code", &mut out),
             ' ' | '"' | '\'' | '\n' if in_link => {
                 in_link = false;
                 end_line(&mut out);
             }
-            '"' | '\'' => match field_name(&rest[1..], first) {
+            '"' | '\'' | '`' if at >= name_ends => match field_name(&rest[1..], first) {
                 Some(name) if ECHO_FIELDS.contains(&name) => break,
+                Some(name) if ends_with_any(name, KEPT_FIELD_ENDINGS) => {
+                    end_line(&mut out);
+                    out.push_str(FIELD);
+                }
                 Some(name) => {
                     end_line(&mut out);
-                    length += if is_kept(name) { 0 } else { name.len() + 1 };
+                    length += name.len() + 1;
                 }
-                None => end_word(&mut out),
+                None => {
+                    name_ends = quoted_name(&text[..at], &rest[1..], first).map_or(0, |name| at + name.len() + 2);
+                    end_word(&mut out);
+                }
             },
             '.' | '?' if !rest[1..].starts_with(' ') => end_word(&mut out),
             '.' | '?' | '!' | ';' | '\n' | '{' | '}' | '。' | '？' | '！' | '；' => end_line(&mut out),
@@ -179,13 +198,35 @@ fn push_word(word: &str, out: &mut String) {
 /// The name in `name":`, given the text after an opening quote.
 fn field_name(text: &str, quote: char) -> Option<&str> {
     let in_name = |byte: &u8| byte.is_ascii_alphanumeric() || b"_-@".contains(byte);
-    let (name, rest) = text.split_at(text.bytes().take(LONGEST_FIELD_NAME).take_while(in_name).count());
+    let (name, rest) = text.split_at(text.bytes().take(LONGEST_NAME).take_while(in_name).count());
     let rest = rest.strip_prefix(quote)?;
     (!name.is_empty() && (rest.starts_with(':') || rest.starts_with(" :"))).then_some(name)
 }
 
-fn is_kept(name: &str) -> bool {
-    KEPT_FIELD_ENDINGS.iter().any(|ending| {
-        name.len().checked_sub(ending.len()).is_some_and(|start| name[start..].eq_ignore_ascii_case(ending))
-    })
+/// The name in `'name'`, given the text before and after an opening quote. A field's value is not one, as a rule.
+fn quoted_name<'a>(before: &str, text: &'a str, quote: char) -> Option<&'a str> {
+    let in_name = |byte: &u8| byte.is_ascii_alphanumeric() || b"_-.[]/:$".contains(byte);
+    let (name, rest) = text.split_at(text.bytes().take(LONGEST_NAME).take_while(in_name).count());
+    if name.is_empty() || !rest.starts_with(quote) {
+        return None;
+    }
+    let label = before.trim_end_matches([' ', ':', '=', '[']);
+    let is_name = match label.strip_suffix(['"', '\'']).filter(|_| before[label.len()..].contains(':')) {
+        Some(field) => ends_with_any(field, NAMING_FIELD_ENDINGS),
+        None => !label.is_empty() && !ends_with_any(label, LABELS),
+    };
+    is_name.then_some(name)
+}
+
+/// Whether `text`, which follows a bracket, ends a message with a business code as MiniMax does: `conn limit (1041)`.
+fn is_trailing_code(text: &str) -> bool {
+    let Some((digits, rest)) = text.split_at_checked(4) else { return false };
+    let ends = |rest: &str| rest.is_empty() || rest.starts_with(['"', '\'', '\n']) || rest.starts_with(" (");
+    digits.bytes().all(|byte| byte.is_ascii_digit()) && rest.strip_prefix(')').is_some_and(ends)
+}
+
+fn ends_with_any(name: &str, endings: &[&str]) -> bool {
+    let ends_with =
+        |ending: &str| name.get(name.len().checked_sub(ending.len())?..).map(|it| it.eq_ignore_ascii_case(ending));
+    endings.iter().any(|ending| ends_with(ending) == Some(true))
 }

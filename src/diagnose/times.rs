@@ -3,8 +3,9 @@
 use jiff::Timestamp;
 use jiff::civil::{Date, DateTime};
 use jiff::fmt::strtime::BrokenDownTime;
-use jiff::tz::Offset;
+use jiff::tz::TimeZone;
 
+use super::zones;
 use crate::time::{DAY, HOUR, MINUTE, Millis, SECOND, Time};
 
 #[rustfmt::skip]
@@ -33,14 +34,6 @@ const DATES: &[&str] = &[
 ];
 const DATES_WITHOUT_YEAR: &[&str] = &["%m-%d", "%m 月 %d 日", "%B %d", "%b %d"];
 const CLOCKS: &[&str] = &["%I:%M:%S %p", "%I:%M %p", "%H:%M:%S%.f", "%H:%M", "%I %p"];
-
-const CHINA: Millis = 8 * HOUR;
-/// `cst` is China's: no provider in the Americas writes it.
-#[rustfmt::skip]
-const ZONES: &[(&str, Millis)] = &[
-    ("utc", 0), ("gmt", 0), ("z", 0), ("cst", CHINA), ("北京时间", CHINA), ("beijing", CHINA), ("asia/shanghai", CHINA),
-    ("sgt", CHINA), ("jst", 9 * HOUR), ("pst", -8 * HOUR), ("pdt", -7 * HOUR), ("est", -5 * HOUR), ("edt", -4 * HOUR),
-];
 
 /// Larger numbers are times since the epoch, in seconds and then in milliseconds. As waits they would be 30 years.
 const EPOCH_SECONDS_FROM: f64 = 1e9;
@@ -141,18 +134,19 @@ pub fn moment(text: &str, now: Time) -> Option<Delay> {
     }
     let dated = layout(DATES, text).or_else(|| layout(DATES_WITHOUT_YEAR, text));
     let after_date = dated.as_ref().map_or(text, |(_, rest)| rest.trim_start_matches([' ', ',', 't']));
-    let after_date = after_date.trim_start_matches("at ").replacen("midnight", "00:00", 1);
+    let after_date = after_date.trim_start_matches("at ").replacen("midnight", "00:00", 1).replacen("noon", "12:00", 1);
     let clock = layout(CLOCKS, &after_date);
     let after_clock = clock.as_ref().map_or(&*after_date, |&(_, rest)| rest);
     let clock = match clock {
         Some((parts, _)) => parts.to_time().ok()?,
         None => dated.as_ref().map(|_| jiff::civil::Time::midnight())?,
     };
-    let in_zone = |offset: Millis| {
-        let today = Offset::UTC.to_datetime(Timestamp::from_millisecond((now + offset).0).ok()?).date();
-        let on = |date: Date| Some(Delay::until(instant(date.to_datetime(clock))? - offset, now));
+    let in_zone = |zone: TimeZone| {
+        let today = zone.to_datetime(Timestamp::from_millisecond(now.0).ok()?).date();
+        let on = |date: Date| Some(Delay::until(instant(&zone, date.to_datetime(clock))?, now));
         let Some((parts, _)) = &dated else {
-            return on(today).filter(|delay| delay.ms > -HOUR).or_else(|| on(today.tomorrow().ok()?));
+            let days = [today.yesterday().ok()?, today, today.tomorrow().ok()?];
+            return days.into_iter().filter_map(on).find(|delay| delay.ms > -HOUR);
         };
         let in_year = |year| on(Date::new(year, parts.month()?, parts.day()?).ok()?);
         match parts.year() {
@@ -160,14 +154,14 @@ pub fn moment(text: &str, now: Time) -> Option<Delay> {
             None => in_year(today.year()).filter(|delay| delay.ms > -180 * DAY).or_else(|| in_year(today.year() + 1)),
         }
     };
-    if let Some(offset) = zone(after_clock) {
-        return in_zone(offset);
+    if let Some(zone) = zones::read(after_clock) {
+        return in_zone(zone);
     }
     // Providers that omit the zone are Chinese, as a rule. If this one is not, the earlier reading costs one request,
     // where the later one would cost eight hours. A bare time of day is too uncertain to use.
     let names_a_place = after_clock.trim_start().strip_prefix('(').is_some_and(|name| name.contains('/'));
-    let in_china = in_zone(CHINA).filter(|_| dated.is_some() && !names_a_place)?;
-    if in_china.ms > -HOUR { Some(in_china) } else { in_zone(0) }
+    let in_china = in_zone(zones::CHINA).filter(|_| dated.is_some() && !names_a_place)?;
+    if in_china.ms > -HOUR { Some(in_china) } else { in_zone(TimeZone::UTC) }
 }
 
 fn layout<'a>(layouts: &[&str], text: &'a str) -> Option<(BrokenDownTime, &'a str)> {
@@ -178,25 +172,13 @@ fn layout<'a>(layouts: &[&str], text: &'a str) -> Option<(BrokenDownTime, &'a st
     })
 }
 
-fn instant(in_utc: DateTime) -> Option<Time> {
-    let nanoseconds = Offset::UTC.to_timestamp(in_utc).ok()?.as_nanosecond();
+fn instant(zone: &TimeZone, local: DateTime) -> Option<Time> {
+    let nanoseconds = zone.to_timestamp(local).ok()?.as_nanosecond();
     Some(Time(i64::try_from((nanoseconds + 999_999) / 1_000_000).ok()?))
 }
 
-/// The offset in `z`, `+08:00`, `+0800 cst` or `(utc+8)`.
-fn zone(text: &str) -> Option<Millis> {
-    let text = text.trim_start_matches([' ', '(', '（']);
-    let named = ZONES.iter().find_map(|&(name, offset)| Some((offset, strip_word(text, name)?)));
-    let rest = named.map_or(text, |(_, rest)| rest);
-    let numeric = || {
-        let sign = [('+', 1), ('-', -1)].into_iter().find(|&(sign, _)| rest.starts_with(sign))?.1;
-        let (parts, _) = layout(&["%H:%M", "%H%M", "%H"], &rest[1..])?;
-        Some(sign * (Millis::from(parts.hour()?) * HOUR + Millis::from(parts.minute().unwrap_or(0)) * MINUTE))
-    };
-    numeric().or(named.map(|(offset, _)| offset))
-}
-
-fn strip_word<'a>(text: &'a str, word: &str) -> Option<&'a str> {
+/// `text` after `word`, unless that only begins a longer one.
+pub fn strip_word<'a>(text: &'a str, word: &str) -> Option<&'a str> {
     text.strip_prefix(word).filter(|rest| !word.is_ascii() || !rest.starts_with(|c: char| c.is_ascii_alphabetic()))
 }
 

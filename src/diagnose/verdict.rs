@@ -1,23 +1,12 @@
 //! Weighs the status, the headers and the wording.
 
-use super::cues::Cues;
-use super::quoted::Quoted;
-use super::waits::{self, Wait};
+use super::codes;
+use super::cues::Strength;
+use super::facts::{
+    Facts, LONG_WAIT, OVERLOADED, PAYMENT_REQUIRED, STOCK_ADVICE, TOO_MANY_REQUESTS, names_spent_window,
+};
 use super::wording::Cue;
-use super::{Response, codes, headers, text};
-use crate::signals::{Allowance, Class};
-use crate::time::{HOUR, MINUTE, Millis, Time};
-
-const PAYMENT_REQUIRED: u16 = 402;
-const TOO_MANY_REQUESTS: u16 = 429;
-const OVERLOADED: u16 = 529;
-
-/// A wait this long means a spent allowance, whatever the words say.
-const LONG_WAIT: Millis = 30 * MINUTE;
-/// Stock advice to retry is no longer than this, and says nothing of when a day's quota or a balance returns.
-const STOCK_ADVICE: Millis = MINUTE;
-/// A limit refuses a request before it is quite empty, since requests have a size.
-const NEARLY_SPENT: f64 = 0.05;
+use crate::signals::Class;
 
 /// A class, the code to report, and why.
 pub struct Verdict<'a> {
@@ -29,64 +18,17 @@ pub struct Verdict<'a> {
     pub evidence: String,
 }
 
-/// Everything that a response says.
-pub struct Facts<'a> {
-    /// The error status, from the wire or the text.
-    pub status: Option<u16>,
-    /// The wait in the retry headers or the text.
-    pub wait: Option<Wait>,
-    /// The limits in the headers and the text.
-    pub allowances: Vec<Allowance>,
-    host_code: &'a str,
-    cues: Cues,
-    quoted: Option<Quoted>,
-    limit_is_zero: bool,
-    plan_is_spent: bool,
-    plan_reset: Option<Millis>,
-}
-
 impl<'a> Facts<'a> {
-    /// Reads a response and its decoded text.
-    pub fn gather(response: &Response<'a>, decoded: &str, now: Time) -> Facts<'a> {
-        let wire_status = response.status.filter(|status| (400..600).contains(status));
-        let mut words = text::words(decoded);
-        if let Some(error_type) = response.headers.and_then(|headers| headers.get("x-amzn-errortype")) {
-            words = format!("{words}\n{}", text::words(error_type));
-        }
-        // A stream's headers were sent before its error, and describe a request that was accepted.
-        let headers = response.headers.filter(|_| response.status.is_none_or(|status| status >= 400));
-        let now = headers.map_or(now, |headers| headers::provider_time(headers, now));
-        let quoted = Quoted::find(&words);
-        let mut allowances = headers.map(|headers| headers::allowances(headers, now)).unwrap_or_default();
-        allowances.extend(quoted.map(|quoted| quoted.allowance));
-        Facts {
-            status: wire_status
-                .or_else(|| text::leading_status(response.message))
-                .or_else(|| text::named_status(&words)),
-            wait: waits::stated(response, decoded, now),
-            allowances,
-            host_code: response.code,
-            cues: Cues::find(&words),
-            quoted,
-            limit_is_zero: wire_status == Some(TOO_MANY_REQUESTS) && headers.is_some_and(headers::limit_is_zero),
-            plan_is_spent: headers.is_some_and(headers::plan_is_spent),
-            plan_reset: headers.and_then(|headers| headers::plan_reset(headers, now)),
-        }
-    }
-
-    /// Whether the provider wants a thinking block in the open tool round.
-    pub fn demands_thinking(&self) -> bool {
-        self.cues.has(Cue::DemandsThinking)
-    }
-
     /// The built-in verdict.
     pub fn judge(&self) -> Verdict<'a> {
-        if let Some(evidence) = self.cues.quote(Cue::DemandsThinking) {
-            return Verdict { class: None, code: codes::INVALID_REQUEST, evidence };
-        }
-        self.by_cue(Cue::StaleThinking, Class::ThinkingBinding)
+        // Beside any other status, a complaint about the request explains the limit that it names.
+        let complains =
+            self.status != Some(TOO_MANY_REQUESTS) && self.cues.reaches(Cue::BadRequest, Strength::Sentence);
+        self.missing_reasoning()
+            .or_else(|| self.by_cue(Cue::StaleThinking, Class::ThinkingBinding))
             .or_else(|| self.hopeless())
-            .or_else(|| self.named_limit())
+            .or_else(|| self.named_limit().filter(|_| !complains))
+            .or_else(|| self.refusal())
             .or_else(|| self.quota())
             .or_else(|| self.vague_wording())
             .unwrap_or_else(|| self.by_status())
@@ -106,23 +48,9 @@ impl<'a> Facts<'a> {
         Verdict { class: Some(class), code, evidence }
     }
 
-    /// The wait to obey after a throttle. Reset headers mean a full refill, so they count only when nothing else does.
-    pub fn throttle_wait(&self, class: Class) -> Option<Millis> {
-        let refills_steadily = self.quoted.zip(self.wait).is_some_and(|(quoted, wait)| quoted.refills_within(wait.ms));
-        let is_daily = class == Class::UsageWindow && self.cues.has(Cue::LongPeriod) && !refills_steadily;
-        let stated = self.wait.filter(|wait| wait.ms > 0 && (!is_daily || wait.is_reset || wait.ms > STOCK_ADVICE));
-        let from_headers =
-            || self.plan_reset.or_else(|| self.spent_limit_reset()).filter(|_| class != Class::Overloaded);
-        stated.map(|wait| wait.ms).or_else(from_headers)
-    }
-
-    fn spent_limit_reset(&self) -> Option<Millis> {
-        let resets = |is_spent: fn(&Allowance) -> bool| {
-            self.allowances.iter().filter(move |it| is_spent(it)).filter_map(|it| it.resets_in)
-        };
-        let nearly_spent =
-            |it: &Allowance| it.remaining.is_none_or(|left| left < it.limit.unwrap_or(0.0) * NEARLY_SPENT);
-        resets(is_empty).max().or_else(|| resets(nearly_spent).min())
+    fn missing_reasoning(&self) -> Option<Verdict<'a>> {
+        let evidence = self.cues.quote(Cue::DemandsThinking).or_else(|| self.cues.quote(Cue::DemandsSignature))?;
+        Some(Verdict { code: codes::INVALID_REQUEST, ..self.bad_request(evidence) })
     }
 
     /// Failures that waiting does not cure, unless the provider says when it will.
@@ -130,12 +58,16 @@ impl<'a> Facts<'a> {
         // Compaction can rescue an oversized request, and the host starts it on this code.
         let size_code = if self.host_code == codes::OVERFLOW { codes::OVERFLOW } else { codes::INVALID_REQUEST };
         let never_fits = self.quoted.is_some_and(|quoted| quoted.never_fits());
-        self.terminal(Cue::ZeroLimit, codes::QUOTA)
-            .or_else(|| self.limit_is_zero.then(|| terminal(codes::QUOTA, "a limit of zero in the headers".into())))
-            .or_else(|| self.terminal(Cue::TooLarge, size_code))
-            .or_else(|| never_fits.then(|| terminal(size_code, "the request is larger than the whole limit".into())))
+        self.ending(Cue::ZeroLimit, codes::QUOTA)
+            .or_else(|| {
+                self.limit_is_zero.then(|| self.terminal(codes::QUOTA, "a limit of zero in the headers".into()))
+            })
+            .or_else(|| self.ending(Cue::TooLarge, size_code))
+            .or_else(|| {
+                never_fits.then(|| self.terminal(size_code, "the request is larger than the whole limit".into()))
+            })
             .or_else(|| self.billing())
-            .or_else(|| self.terminal(Cue::BadKey, codes::AUTH).filter(|_| !self.cues.has(Cue::Pace)))
+            .or_else(|| self.ending(Cue::BadKey, codes::AUTH).filter(|_| !self.cues.has(Cue::Pace)))
             .or_else(|| self.overflow())
     }
 
@@ -144,67 +76,81 @@ impl<'a> Facts<'a> {
         if self.status == Some(PAYMENT_REQUIRED) && self.cues.has(Cue::DisguisedThrottle) {
             return self.by_cue(Cue::DisguisedThrottle, Class::RateLimit);
         }
-        let by_status = || (self.status == Some(PAYMENT_REQUIRED)).then(|| format!("status {PAYMENT_REQUIRED}"));
-        Some(self.out_of_money(self.cues.quote(Cue::Billing).or_else(by_status)?))
+        let by_status = (self.status == Some(PAYMENT_REQUIRED) && !names_spent_window(&self.cues))
+            .then(|| format!("status {PAYMENT_REQUIRED}"));
+        Some(self.out_of_money(self.cues.quote(Cue::Billing).or(by_status)?))
     }
 
     /// Terminal, unless the provider names the time when the money returns.
     fn out_of_money(&self, evidence: String) -> Verdict<'a> {
-        let returns = self.wait.is_some_and(|wait| wait.ms > if wait.is_reset { 0 } else { LONG_WAIT });
-        if returns || self.plan_reset.is_some() {
+        if self.waits.reset.or(self.plan_reset).is_some() || self.waits.next_try() > Some(LONG_WAIT) {
             return self.imposed(Class::UsageWindow, format!("{evidence}, with a reset time"));
         }
-        terminal(if self.host_code == codes::ACCOUNT_QUOTA { codes::ACCOUNT_QUOTA } else { codes::QUOTA }, evidence)
+        self.terminal(
+            if self.host_code == codes::ACCOUNT_QUOTA { codes::ACCOUNT_QUOTA } else { codes::QUOTA },
+            evidence,
+        )
     }
 
     fn overflow(&self) -> Option<Verdict<'a>> {
         let evidence = self.cues.quote(Cue::Overflow).filter(|_| !self.cues.has(Cue::Pace))?;
         Some(match self.status {
-            Some(TOO_MANY_REQUESTS) => terminal(codes::OVERFLOW, evidence),
+            Some(TOO_MANY_REQUESTS) => self.terminal(codes::OVERFLOW, evidence),
             _ => Verdict { evidence, ..self.no_opinion() },
         })
     }
 
     /// Wording that says which limit was met. It is believed whatever the status and the host's code.
     fn named_limit(&self) -> Option<Verdict<'a>> {
-        let resets_at_once = self.wait.is_some_and(|wait| wait.is_reset && wait.ms <= STOCK_ADVICE);
+        let resets_at_once = self.waits.reset.map_or(self.waits.resets_now, |wait| wait <= STOCK_ADVICE);
         let plan_class = if resets_at_once { Class::RateLimit } else { Class::UsageWindow };
-        // Google and others report a lack of capacity in the words of a quota.
-        let or_overloaded = |verdict| self.by_cue(Cue::Overloaded, Class::Overloaded).unwrap_or(verdict);
         self.by_cue(Cue::LongPeriod, Class::UsageWindow)
             .or_else(|| self.by_cue(Cue::HourPeriod, Class::UsageWindow))
             .or_else(|| self.throttle(Cue::DisguisedThrottle))
             .or_else(|| self.throttle(Cue::Pace))
             .or_else(|| self.by_cue(Cue::PlanAllowance, plan_class))
-            .or_else(|| self.throttle(Cue::ShortQuota).map(or_overloaded))
+    }
+
+    /// A cause in the request or the caller, which outranks the status and the general words that a relay wraps it in.
+    fn refusal(&self) -> Option<Verdict<'a>> {
+        let denial = self.cues.quote(Cue::Denied).or_else(|| self.is_challenge.then(|| "a challenge page".into()));
+        denial
+            .map(|evidence| self.left_to_host(evidence))
+            .or_else(|| Some(self.bad_request(self.cues.quote(Cue::BadRequest)?)))
     }
 
     /// A spent quota of no stated kind. A wrong throttle verdict here would wait for hours on an empty account.
     fn quota(&self) -> Option<Verdict<'a>> {
+        if let Some(verdict) = self.throttle(Cue::ShortQuota) {
+            // Google and others report a lack of capacity in the words of a quota.
+            return Some(self.by_cue(Cue::Overloaded, Class::Overloaded).unwrap_or(verdict));
+        }
         if let Some(evidence) = self.cues.quote(Cue::EmptyQuota) {
             return Some(self.out_of_money(evidence));
         }
-        let host_says_quota = [codes::QUOTA, codes::ACCOUNT_QUOTA].contains(&self.host_code);
+        let host_says_quota = !self.has_body && [codes::QUOTA, codes::ACCOUNT_QUOTA].contains(&self.host_code);
         let evidence = self.cues.quote(Cue::Quota).or_else(|| host_says_quota.then(|| "the host's code".into()))?;
-        Some(match self.throttle_wait(Class::RateLimit) {
-            Some(_) => self.imposed(self.throttle_class(), format!("{evidence}, with a stated wait")),
-            None => self.out_of_money(evidence),
+        Some(if self.throttle_wait(Class::RateLimit).is_some() || self.should_retry == Some(true) {
+            self.imposed(self.throttle_class(), format!("{evidence}, with advice to retry"))
+        } else {
+            self.out_of_money(evidence)
         })
     }
 
-    /// Wording that counts only beside a status that suits it.
+    /// Wording that counts only beside a status that suits it. Sentences come before types and codes.
     fn vague_wording(&self) -> Option<Verdict<'a>> {
         let may_be_throttle = self.status.is_none_or(|status| status == TOO_MANY_REQUESTS || status >= 500);
-        self.by_cue(Cue::Overloaded, Class::Overloaded)
-            .filter(|_| !matches!(self.status, Some(401 | 404 | 413 | 422)))
-            .or_else(|| {
-                self.throttle(Cue::Throttled).filter(|_| may_be_throttle || matches!(self.status, Some(400 | 403)))
-            })
-            .or_else(|| {
-                self.terminal(Cue::BadRequest, codes::INVALID_REQUEST)
-                    .filter(|_| self.status == Some(TOO_MANY_REQUESTS))
-            })
-            .or_else(|| self.terminal(Cue::TopUp, codes::QUOTA))
+        let says = |cue| self.cues.reaches(cue, Strength::Sentence);
+        let is_about_something_else = matches!(self.status, Some(401 | 404 | 413 | 422));
+        let throttled = || self.by_cue(Cue::Overloaded, Class::Overloaded).or_else(|| self.throttle(Cue::Throttled));
+        let inner_cause = || {
+            let forbids_retry = self.should_retry == Some(false) && self.throttle_wait(Class::RateLimit).is_none();
+            let evidence = self.cues.quote(Cue::InnerRefusal).or(forbids_retry.then(|| "x-should-retry: false".into()));
+            evidence.filter(|_| may_be_throttle && !says(Cue::Overloaded) && !says(Cue::Throttled))
+        };
+        (inner_cause().map(|evidence| self.bad_request(evidence)))
+            .or_else(|| throttled().filter(|_| !is_about_something_else))
+            .or_else(|| self.ending(Cue::TopUp, codes::QUOTA))
             .or_else(|| self.throttle(Cue::Mention).filter(|_| may_be_throttle))
     }
 
@@ -212,7 +158,9 @@ impl<'a> Facts<'a> {
         let class = match self.status {
             Some(TOO_MANY_REQUESTS) => self.throttle_class(),
             Some(OVERLOADED) => Class::Overloaded,
-
+            Some(400..500) if self.should_retry == Some(true) => {
+                return Verdict { class: None, code: codes::SERVER, evidence: "x-should-retry: true".into() };
+            }
             _ => return self.no_opinion(),
         };
         self.imposed(class, format!("status {}", self.status.unwrap_or_default()))
@@ -228,12 +176,26 @@ impl<'a> Facts<'a> {
         Verdict { class: None, code, evidence: "no known wording".into() }
     }
 
-    /// The class of a throttle whose wording names no long period.
-    fn throttle_class(&self) -> Class {
-        let long_limit_is_empty = self.allowances.iter().any(|it| is_empty(it) && it.window >= Some(HOUR));
-        let is_long =
-            self.plan_is_spent || long_limit_is_empty || self.throttle_wait(Class::RateLimit) >= Some(LONG_WAIT);
-        if is_long { Class::UsageWindow } else { Class::RateLimit }
+    /// Not waited out. The host's own few retries remain, since a gateway's next upstream may take the request.
+    fn left_to_host(&self, evidence: String) -> Verdict<'a> {
+        Verdict { class: Some(Class::Terminal), evidence, ..self.no_opinion() }
+    }
+
+    /// The request is at fault. That needs saying only where it would pass for a throttle.
+    fn bad_request(&self, evidence: String) -> Verdict<'a> {
+        let verdict = self.left_to_host(evidence);
+        let passes_for_throttle = self.status == Some(TOO_MANY_REQUESTS) || verdict.code == codes::RATE_LIMIT;
+        Verdict { class: verdict.class.filter(|_| passes_for_throttle), ..verdict }
+    }
+
+    /// Ends the step at once, unless it came as a server's error, whose words may be about the server's own affairs.
+    fn terminal(&self, code: &'a str, evidence: String) -> Verdict<'a> {
+        let verdict = self.left_to_host(evidence);
+        if self.status >= Some(500) { verdict } else { Verdict { code, ..verdict } }
+    }
+
+    fn ending(&self, cue: Cue, code: &'a str) -> Option<Verdict<'a>> {
+        Some(self.terminal(code, self.cues.quote(cue)?))
     }
 
     fn by_cue(&self, cue: Cue, class: Class) -> Option<Verdict<'a>> {
@@ -243,16 +205,4 @@ impl<'a> Facts<'a> {
     fn throttle(&self, cue: Cue) -> Option<Verdict<'a>> {
         self.by_cue(cue, self.throttle_class())
     }
-
-    fn terminal(&self, cue: Cue, code: &'a str) -> Option<Verdict<'a>> {
-        Some(terminal(code, self.cues.quote(cue)?))
-    }
-}
-
-fn terminal(code: &str, evidence: String) -> Verdict<'_> {
-    Verdict { class: Some(Class::Terminal), code, evidence }
-}
-
-fn is_empty(allowance: &Allowance) -> bool {
-    allowance.remaining.is_some_and(|left| left < 1.0)
 }

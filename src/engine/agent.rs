@@ -40,6 +40,7 @@ pub(super) struct Effort {
 #[derive(Debug, Default)]
 pub(super) struct Agent {
     pub ancestors: Vec<String>,
+    pub cannot_follow_up: bool,
     /// Its name at the gates.
     pub lane: u64,
     pub step: Effort,
@@ -69,17 +70,18 @@ impl Agent {
 
     /// Whether its next request, or the end of its turn, may need more than the usual answer.
     pub fn is_troubled(&self) -> bool {
-        let struggles = |effort: &Effort| effort.throttles > 0 || effort.thinking.strip || effort.thinking.off;
+        let struggles = |effort: &Effort| effort.throttles > 0 || effort.thinking.changes_requests();
         self.switching || struggles(&self.step) || struggles(&self.compaction)
     }
 }
 
 impl Engine {
-    pub(super) fn enrol(&mut self, AgentRef { id, ancestors }: AgentRef) -> String {
-        if !self.agents.contains_key(&id) {
+    pub(super) fn enrol(&mut self, AgentRef { id, ancestors, cannot_follow_up }: AgentRef) -> String {
+        let agent = self.agents.entry(id.clone()).or_insert_with(|| {
             self.lanes_made += 1;
-            self.agents.insert(id.clone(), Agent { ancestors, lane: self.lanes_made, ..Agent::default() });
-        }
+            Agent { lane: self.lanes_made, ..Agent::default() }
+        });
+        (agent.ancestors, agent.cannot_follow_up) = (ancestors, cannot_follow_up);
         id
     }
 

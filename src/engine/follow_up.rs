@@ -21,10 +21,7 @@ impl Engine {
             self.abandon_effort(&caller);
             return self.actions.push(Action::Pass { id });
         };
-        if setback.complaint.is_some()
-            || !self.config.follows_up()
-            || self.bar_to_follow_up(&caller, &setback).is_some()
-        {
+        if !self.may_follow_up(&caller, &setback) || self.bar_to_follow_up(&caller, &setback).is_some() {
             self.give_up(&caller, &setback);
             return self.actions.push(Action::Pass { id });
         }
@@ -45,6 +42,12 @@ impl Engine {
         self.begin_wait(id, Wait { kind, caller, route, span, began, cause: Some(cause) }, None);
         self.actions.push(Action::Waiting { id, record: None, fallback: Some(self.message(name, Voice::followed_up)) });
         self.narrate_wait(id, None);
+    }
+
+    /// Whether a follow-up could help and could be sent, budgets aside.
+    pub(super) fn may_follow_up(&mut self, caller: &Caller, setback: &Setback) -> bool {
+        let is_throttled_step = caller.purpose == Purpose::Step && setback.complaint.is_none();
+        is_throttled_step && self.config.follows_up() && self.agent(caller).is_some_and(|it| !it.cannot_follow_up)
     }
 
     /// Why the budgets do not allow a follow-up, if they do not.
@@ -72,7 +75,7 @@ impl Engine {
         self.actions.push(Action::FollowUp { id, message: self.message(name, Voice::switched_model) });
     }
 
-    fn message(&self, name: &str, summary: fn(Voice) -> String) -> FollowUp {
+    pub(super) fn message(&self, name: &str, summary: fn(Voice) -> String) -> FollowUp {
         let voice = self.voice(Some(name));
         let text = self.config.continue_text.clone().unwrap_or_else(|| voice.carry_on());
         FollowUp { text, as_user: self.config.continue_as_user, summary: summary(voice) }

@@ -48,7 +48,7 @@ impl Engine {
         if kind == WaitKind::FollowUp {
             self.cancel(id);
             self.resume_on_new_model(id, name);
-        } else if let Some(agent) = self.agents.get_mut(name) {
+        } else if let Some(agent) = self.agents.get_mut(name).filter(|agent| !agent.cannot_follow_up) {
             agent.switching = true;
             self.actions.push(Action::EndTurn { agent: name.to_owned() });
         }

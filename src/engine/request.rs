@@ -9,6 +9,7 @@ use crate::protocol::{
     Action, AgentRef, Ending, Failure, HttpResponse, Id, Purpose, Reasoning, Route, TokenUsage, WaitKind,
 };
 use crate::signals::Headers;
+use crate::text::Voice;
 
 /// Between English or code (about 4) and Chinese (about 1.5). Real usage replaces the guess after one request.
 const CHARS_PER_TOKEN: f64 = 3.5;
@@ -62,8 +63,10 @@ impl Engine {
 
     pub(super) fn send(&mut self, id: Id, ticket: TicketId, caller: Caller, route: Route) {
         let thinking = self.effort(&caller).map(|effort| effort.thinking).unwrap_or_default();
+        let closes_round = caller.agent.as_deref().filter(|_| thinking.round.closed);
+        let closing = closes_round.map(|agent| self.message(agent, Voice::repairing));
         self.flights.insert(id, Flight { caller, route, ticket, accepted: false });
-        self.actions.push(Action::Send { id, strip: thinking.strip, thinking_off: thinking.off });
+        self.actions.push(Action::Send { id, strip: thinking.strip, thinking_off: thinking.round.off, closing });
     }
 
     pub(super) fn departed(&mut self, id: Id) {
@@ -134,7 +137,9 @@ impl Engine {
     fn succeed(&mut self, caller: &Caller, ending: Ending) {
         let Some(effort) = self.effort(caller) else { return };
         let done = std::mem::take(effort);
-        effort.thinking.off = done.thinking.off && ending == Ending::CalledTools;
+        if ending == Ending::CalledTools {
+            effort.thinking.round = done.thinking.round;
+        }
         self.totals.ridden_out += u64::from(done.throttles);
         self.totals.repairs += u64::from(done.thinking.strip);
         if let Some(agent) = self.agent(caller) {

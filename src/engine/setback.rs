@@ -145,10 +145,9 @@ impl Engine {
 
     /// Why nothing more of ours will follow this setback, if nothing will.
     pub(super) fn final_stop(&mut self, caller: &Caller, setback: &Setback) -> Option<Stop> {
-        let may_follow_up = self.config.follows_up() && caller.purpose == Purpose::Step && setback.complaint.is_none();
         match setback.verdict {
             Verdict::Retry => None,
-            _ if may_follow_up => self.bar_to_follow_up(caller, setback),
+            _ if self.may_follow_up(caller, setback) => self.bar_to_follow_up(caller, setback),
             Verdict::LeaveToHost => None,
             Verdict::GiveUp(stop) => Some(stop),
         }

@@ -49,9 +49,10 @@ impl Engine {
         // A stated wait that has closed the route is left to the gate, which lifts it for all once a probe is accepted.
         let gate_keeps_it = self.config.pacing && self.route(&setback.route).gate.closed_until(now) >= setback.resets;
         let mut earliest = if gate_keeps_it { floor } else { stated };
-        if let Some(ladder) = counted.or((!setback.gate_knows).then_some(COUNTED_RETRIES)).filter(|_| !trusted) {
-            earliest = earliest.max(now + ladder.wait(earlier, &mut self.rng));
+        let backed_off = now + counted.unwrap_or(COUNTED_RETRIES).wait(earlier, &mut self.rng);
+        if !trusted && (counted.is_some() || !setback.gate_knows) {
+            earliest = earliest.max(backed_off);
         }
-        Span { earliest: earliest.min(latest), owed: earliest.max(stated).min(latest), latest }
+        Span { earliest: earliest.min(latest), owed: backed_off.max(stated).min(latest), latest }
     }
 }

@@ -11,7 +11,7 @@ use crate::time::Time;
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Span {
     pub earliest: Time,
-    /// The end of the wait that this request was itself told to keep. Until then only the gate or a person may send it.
+    /// The end of its own stated wait and backoff. Until then only the gate or a person may send it.
     pub owed: Time,
     pub latest: Time,
 }

@@ -164,7 +164,8 @@ impl Host {
     fn advance(&mut self, i: usize) {
         self.last_id += 1;
         let (id, route) = (self.last_id, self.agents[i].route.clone());
-        let agent = AgentRef { id: i.to_string(), ancestors: if i < 4 { vec![] } else { vec!["0".into()] } };
+        let ancestors = if i < 4 { vec![] } else { vec!["0".into()] };
+        let agent = AgentRef { id: i.to_string(), ancestors, ..AgentRef::default() };
         match self.agents[i].state.clone() {
             State::Idle => (self.agents[i].route, self.agents[i].state) = (self.any_route(), State::Ready),
             State::Ready => {

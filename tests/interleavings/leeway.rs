@@ -6,7 +6,7 @@ use rideout::protocol::{Action, Event, Leeway, Reply};
 pub fn assumed_actions(leeway: Leeway, event: &Event) -> Option<Vec<Action>> {
     let (needed, answer) = match *event {
         Event::Request { id, .. } => {
-            (Leeway::NewsAndRequests, Some(Action::Send { id, strip: false, thinking_off: false }))
+            (Leeway::NewsAndRequests, Some(Action::Send { id, strip: false, thinking_off: false, closing: None }))
         }
         Event::Idle { id, error: None, .. } => (Leeway::News, Some(Action::Pass { id })),
         Event::Accepted { ref headers, .. } if headers.keys().all(|name| name == "date") => (Leeway::News, None),

@@ -1,14 +1,6 @@
 use super::*;
 use crate::signals::Class::{Overloaded, RateLimit, Terminal, ThinkingBinding, UsageWindow};
 
-#[track_caller]
-fn assert_all(class: Option<Class>, code: &str, cases: &[(u16, &str)]) {
-    for &(status, message) in cases {
-        let found = judge(failure(status, message));
-        assert_eq!((found.class, &*found.code), (class, code), "{status} {message}: {}", found.evidence);
-    }
-}
-
 #[test]
 fn short_limits_are_rate_limits_whatever_their_status_or_billing_words() {
     let cases = [
@@ -28,6 +20,12 @@ fn short_limits_are_rate_limits_whatever_their_status_or_billing_words() {
         (502, "upstream returned status 429"),
         (429, r#"{"message":"slow","daily_limit":100}"#),
         (429, "Your quota will reset after 0s."),
+        (200, r#"{"status":"449","msg":"You are over your rate limit"}"#),
+        (429, "Past the maximum number of tokens allowed in this time frame"),
+        (200, "conn limit (1041)"),
+        (500, r#"{"base_resp":{"status_code":2045}}"#),
+        (503, "Every account in the pool is resting"),
+        (503, "The credentials for this model are cooling down"),
     ];
     assert_all(Some(RateLimit), "RATE_LIMIT", &cases);
 }
@@ -47,6 +45,7 @@ fn allowances_that_return_by_themselves_are_usage_windows() {
         (429, "Quota exceeded, retry later"),
         (429, "Rate limited. Try again in 3 hours."),
         (402, "Spending limit reached. It resets in 2 days."),
+        (429, "Too many tokens per day, please wait before trying again."),
     ];
     assert_all(Some(UsageWindow), "RATE_LIMIT", &cases);
 }
@@ -60,6 +59,20 @@ fn overload_is_coded_by_its_status() {
 }
 
 #[test]
+fn a_request_that_never_started_met_an_overload() {
+    let cases = [
+        (503, "Loading model"),
+        (503, "acme/big is currently loading"),
+        (503, "模型加载中"),
+        (504, "Your place in the queue has expired"),
+        (200, "We were unable to start processing this within 900 seconds"),
+        (503, "Bedrock is unable to process your request."),
+    ];
+    assert_all(Some(Overloaded), "SERVER", &cases);
+    assert_all(None, "PI_AI_ERROR", &[(500, "Failure while loading the model: bad file")]);
+}
+
+#[test]
 fn rejected_reasoning_is_a_thinking_binding() {
     let cases = [
         (400, r#"Invalid "signature" in "thinking" block"#),
@@ -68,6 +81,8 @@ fn rejected_reasoning_is_a_thinking_binding() {
         (404, "Item with id 'rs_1' not found."),
         (400, "`thinking` blocks cannot be modified"),
         (400, "思考块签名无效"),
+        (400, "This item was created under a different Azure OpenAI resource."),
+        (401, "input item ID does not belong to this connection"),
     ];
     assert_all(Some(ThinkingBinding), "INVALID_REQUEST", &cases);
 }
@@ -75,8 +90,10 @@ fn rejected_reasoning_is_a_thinking_binding() {
 #[test]
 fn a_demand_for_a_thinking_block_is_flagged_without_a_class() {
     let found = judge(failure(400, "Expected `thinking` or `redacted_thinking`, but found `tool_use`."));
-    assert_eq!((found.class, found.demands_thinking), (None, true));
-    assert!(!judge(failure(400, "The thinking must be passed back.")).demands_thinking);
+    assert_eq!((found.class, found.demand), (None, Some(Demand::ThinkingBlock)));
+    let found = judge(failure(400, "The function call `ls` is missing a `thought_signature`."));
+    assert_eq!((found.class, found.demand), (None, Some(Demand::CallSignature)));
+    assert_eq!(judge(failure(400, "The thinking must be passed back.")).demand, None);
 }
 
 #[test]
@@ -86,7 +103,7 @@ fn empty_accounts_and_zero_limits_are_terminal_even_with_advice_to_retry() {
         (402, "Create a key with a higher monthly limit"),
         (429, "Not enough credits. Try again in 20 seconds."),
         (429, r#"{"code":"insufficient_quota","retry_after":30}"#),
-        (503, "balance exhausted (reset after 2m)"),
+        (403, "balance exhausted (reset after 2m)"),
         (429, r#"{"message":"上游负载已饱和，请稍后再试","code":"insufficient_quota"}"#),
         (429, "Monthly spending cap exceeded"),
         (429, "您的套餐已过期"),
@@ -103,9 +120,9 @@ fn empty_accounts_and_zero_limits_are_terminal_even_with_advice_to_retry() {
 #[test]
 fn requests_that_can_never_pass_and_bad_keys_are_terminal() {
     let too_large = "Rate limit on tokens per min: Limit 8,000, Used 0, Requested 9,000. Try again in 7s.";
-    let cases = [(429, too_large), (429, "Request too large (TPM)"), (429, r#"{"code":"model_not_found"}"#)];
+    let cases = [(429, too_large), (429, "Request too large (TPM)")];
     assert_all(Some(Terminal), "INVALID_REQUEST", &cases);
-    assert_all(Some(Terminal), "AUTH", &[(502, "Incorrect API key"), (429, "账号已被封禁"), (429, "account inactive")]);
+    assert_all(Some(Terminal), "AUTH", &[(429, "Incorrect API key"), (429, "账号已被封禁"), (429, "account inactive")]);
 }
 
 #[test]

@@ -28,8 +28,42 @@ fn the_headers_of_one_limit_are_joined_in_any_word_order() {
 #[test]
 fn each_item_of_a_structured_header_finds_its_policy() {
     let pairs = [("ratelimit", r#""a";r=5;t=2, "b";r=0;t=9"#), ("ratelimit-policy", r#""b";q=50;w=60"#)];
-    let spent = Allowance { remaining: Some(0.0), resets_in: Some(9000), ..limit(Unit::Requests, 50.0, Some(MINUTE)) };
-    assert_eq!(allowances(&headers(&pairs), NOW)[1..], [spent]);
+    assert_eq!(allowances(&headers(&pairs), NOW)[1..], [spent(limit(Unit::Requests, 50.0, Some(MINUTE)), 9000)]);
+}
+
+fn spent(limit: Allowance, resets_in: Millis) -> Allowance {
+    Allowance { remaining: Some(0.0), resets_in: Some(resets_in), ..limit }
+}
+
+#[test]
+fn the_seventh_draft_is_one_limit() {
+    let pairs = [("ratelimit", "limit=40, remaining=0, reset=17"), ("ratelimit-policy", "900;w=3600, 40;w=60")];
+    assert_eq!(allowances(&headers(&pairs), NOW), [spent(limit(Unit::Requests, 40.0, Some(MINUTE)), 17_000)]);
+    assert_eq!(judge_with(&pairs, 429, "").stated_wait, Some(17_000));
+}
+
+#[test]
+fn of_repeated_headers_the_tightest_counter_counts() {
+    for separator in ["\n", ", "] {
+        let [limits, left, resets] = [["500", "20"], ["499", "0"], ["50", "8"]].map(|values| values.join(separator));
+        let pairs = [("x-ratelimit-limit", &*limits), ("x-ratelimit-remaining", &left), ("x-ratelimit-reset", &resets)];
+        assert_eq!(allowances(&headers(&pairs), NOW), [spent(limit(Unit::Requests, 20.0, None), 8000)]);
+    }
+}
+
+#[test]
+fn togethers_counters_are_per_second() {
+    let pairs = [("x-ratelimit-limit", "10"), ("x-tokenlimit-limit", "3000")];
+    let expected = [limit(Unit::Requests, 10.0, Some(SECOND)), limit(Unit::Tokens, 3000.0, Some(SECOND))];
+    assert_eq!(allowances(&headers(&pairs), NOW), expected);
+}
+
+#[test]
+fn a_cap_on_parallel_requests_stays_apart_from_the_rate() {
+    let pairs =
+        [("x-ratelimit-api_key-limit-max_parallel_requests", "1"), ("x-ratelimit-api_key-limit-requests", "600")];
+    let expected = [limit(Unit::Concurrency, 1.0, None), limit(Unit::Requests, 600.0, None)];
+    assert_eq!(allowances(&headers(&pairs), NOW), expected);
 }
 
 #[test]

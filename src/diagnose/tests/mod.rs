@@ -1,8 +1,10 @@
 mod classes;
+mod evidence;
 mod limits;
 mod precedence;
 mod robustness;
 mod waits;
+mod windows;
 
 use super::*;
 
@@ -20,6 +22,21 @@ fn failure(status: u16, message: &str) -> Response<'_> {
 
 fn judge(response: Response) -> Diagnosis {
     diagnose(&response, &Matching::default(), NOW)
+}
+
+#[track_caller]
+fn assert_all(class: Option<Class>, code: &str, cases: &[(u16, &str)]) {
+    for &(status, message) in cases {
+        let found = judge(failure(status, message));
+        assert_eq!((found.class, &*found.code), (class, code), "{status} {message}: {}", found.evidence);
+    }
+}
+
+#[track_caller]
+fn assert_waits(cases: &[(&str, Option<Millis>)]) {
+    for &(message, wait) in cases {
+        assert_eq!(judge(failure(429, message)).stated_wait, wait, "{message}");
+    }
 }
 
 fn judge_with(pairs: &[(&str, &str)], status: u16, message: &str) -> Diagnosis {

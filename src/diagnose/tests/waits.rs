@@ -1,13 +1,6 @@
 use super::*;
 use crate::time::{DAY, HOUR, MINUTE};
 
-#[track_caller]
-fn assert_waits(cases: &[(&str, Option<Millis>)]) {
-    for &(message, wait) in cases {
-        assert_eq!(judge(failure(429, message)).stated_wait, wait, "{message}");
-    }
-}
-
 #[test]
 fn durations_are_read_in_prose_and_rounded_up() {
     assert_waits(&[
@@ -50,6 +43,12 @@ fn times_are_read_in_their_zone() {
         ("Resets at 01-05 09:00:00 UTC", Some(DAY)),
         ("Resets at 8am (UTC)", Some(23 * HOUR)),
         ("Resets daily at midnight UTC", Some(15 * HOUR)),
+        ("Resets 5am (America/Lima)", Some(HOUR)),
+        ("Resets at 3:30pm (Asia/Kolkata)", Some(HOUR)),
+        ("Resets at 9pm (Australia/Sydney)", Some(HOUR)),
+        ("Resets Jul 4 at 11am (Europe/Berlin)", Some(181 * DAY)),
+        ("Resets at 2am Pacific Time", Some(HOUR)),
+        ("将于 18:00（北京时间）恢复", Some(HOUR)),
     ]);
 }
 
@@ -58,6 +57,7 @@ fn a_time_without_a_zone_is_chinas_unless_that_is_long_past() {
     assert_waits(&[
         ("Your limit will reset at 2027-01-04 19:00:00", Some(2 * HOUR)),
         ("将于2027年1月4日 19:00恢复", Some(2 * HOUR)),
+        ("2027-01-04 19:00:00 后可继续使用", Some(2 * HOUR)),
         ("Your limit will reset at 2027-01-04 16:59:58", None),
         ("Resets at 2027-01-04T10:00:00", Some(HOUR)),
     ]);
@@ -73,7 +73,7 @@ fn figures_that_are_not_waits_are_ignored() {
         ("Try again in 0s", None),
         ("Resets at 2020-01-01T00:00:00Z", None),
         ("Resets at 2027-13-45", None),
-        ("Resets Jan 9 at 7am (America/Lima)", None),
+        ("Resets Jan 9 at 7am (Mars/Olympus)", None),
     ]);
 }
 
@@ -94,42 +94,23 @@ fn retry_headers_are_read_in_every_form() {
     assert_eq!(wait(&[("retry-after", "2"), ("retry-after-ms", "1200")]), Some(1200));
     assert_eq!(wait(&[("retry-after", "Mon, 04 Jan 2027 09:02:00 GMT")]), Some(2 * MINUTE));
     assert_eq!(wait(&[("retry-after", "soon")]), None);
+    assert_eq!(wait(&[("retry-after", "3\n7")]), Some(7000));
+    assert_eq!(wait(&[("retry-after", "7, 7")]), Some(7000));
     assert_eq!(judge(Response { retry_after: Some(900), ..failure(429, "") }).stated_wait, Some(900));
+}
+
+#[test]
+fn retry_after_outranks_prose_and_reset_headers() {
+    let pairs = [("retry-after", "4"), ("x-ratelimit-remaining-tokens", "0"), ("x-ratelimit-reset-tokens", "50m")];
+    for message in ["", "Try again in 2 hours.", "Retry in 1s.", "Weekly limit reached. It resets in 3 days."] {
+        assert_eq!(judge_with(&pairs, 429, message).stated_wait, Some(4 * SECOND), "{message}");
+    }
 }
 
 #[test]
 fn the_date_header_corrects_a_skewed_clock() {
     let found = judge_with(&[("date", "Mon, 04 Jan 2027 12:00:00 GMT")], 429, "Resets at 2027-01-04T12:00:30Z");
     assert_eq!(found.stated_wait, Some(30 * SECOND));
-}
-
-#[test]
-fn a_reset_header_counts_only_for_the_spent_limit_and_when_no_wait_is_stated() {
-    let pairs = [
-        ("x-ratelimit-remaining-requests", "0"),
-        ("x-ratelimit-reset-requests", "12s"),
-        ("x-ratelimit-remaining-tokens", "5000"),
-        ("x-ratelimit-reset-tokens", "6m0s"),
-    ];
-    assert_eq!(judge_with(&pairs, 429, "").stated_wait, Some(12 * SECOND));
-    assert_eq!(judge_with(&pairs, 429, "Retry in 1s").stated_wait, Some(SECOND));
-    assert_eq!(judge_with(&pairs, 200, "Too many requests").stated_wait, None);
-}
-
-#[test]
-fn a_subscription_waits_for_the_last_of_its_spent_windows() {
-    let windows = |secondary| {
-        let pairs = [
-            ("x-codex-primary-used-percent", "100"),
-            ("x-codex-primary-reset-after-seconds", "600"),
-            ("x-codex-secondary-used-percent", secondary),
-            ("x-codex-secondary-reset-after-seconds", "86400"),
-        ];
-        let found = judge_with(&pairs, 429, "");
-        (found.class, found.stated_wait)
-    };
-    assert_eq!(windows("10"), (Some(Class::UsageWindow), Some(10 * MINUTE)));
-    assert_eq!(windows("100.0"), (Some(Class::UsageWindow), Some(DAY)));
 }
 
 #[test]

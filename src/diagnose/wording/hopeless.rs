@@ -1,6 +1,8 @@
 //! Failures that waiting does not cure.
 
-use super::Cue::{BadKey, BadRequest, Billing, EmptyQuota, Overflow, Quota, TooLarge, TopUp, ZeroLimit};
+use super::Cue::{
+    BadKey, BadRequest, Billing, Denied, EmptyQuota, InnerRefusal, Overflow, Quota, TooLarge, TopUp, ZeroLimit,
+};
 use super::{ASIDE, GONE, LINK, REACHED, Row, SHORT_PERIOD, row};
 
 const MONEY: &str = "balance|credit|credits|fund|funds|wallet|budget|余额|餘額|积分|点数|资源包|代金券|预算";
@@ -69,7 +71,8 @@ pub const ROWS: &[Row] = &[
 
     row(BadKey, &[KEY, "invalid|incorrect|not valid|expired|revoked|disabled|leaked|无效|过期|不正确|已禁用|\
         状态不可用"]).unless(&[TEMPORARY, LINK, "database|数据库"]),
-    row(BadKey, &["authentication fail*|authentication error|invalid authentication|鉴权失败|认证失败|身份验证失败"]),
+    row(BadKey, &["authentication fail*|authentication error|invalid authentication|鉴权失败|认证失败|身份验证失败"])
+        .unless(&[ASIDE]),
     row(BadKey, &[ACCOUNT, "suspended|banned|deactivated|been disabled|been locked|terminated due|封禁|锁定|已被禁用|\
         冻结|停用"]).unless(&[TEMPORARY, LINK]),
     row(BadKey, &["account", "inactive|does not exist|不存在|非活动|违规"]),
@@ -77,7 +80,8 @@ pub const ROWS: &[Row] = &[
 
     row(Overflow, &["context length|context window|context size|context limit|上下文", "exceed*|maximum|too|超"]),
     row(Overflow, &["prompt is too long|prompt too long|input is too long|input too long|context too large|输入过长"]),
-    row(Overflow, &["maximum prompt length|model token limit|range of input length|maximum number of tokens allowed"]),
+    row(Overflow, &["maximum prompt length|model token limit|range of input length"]),
+    row(Overflow, &["maximum number of tokens allowed"]).unless(&["time*|period"]),
 
     row(EmptyQuota, &["insufficient quota|quota insufficient|plan and billing details|current quota error|额度不足"]),
 
@@ -87,6 +91,32 @@ pub const ROWS: &[Row] = &[
 
     row(BadRequest, &["model|模型", "not found|does not exist|not supported|不存在"]),
     row(BadRequest, &["content filter|content policy|data inspection failed|sensitive words|敏感内容|敏感词"]),
+    row(BadRequest, &["invalid|unknown|unrecognized|unsupported|unexpected|missing required|无效|非法|不支持|未知",
+        "parameter*|param|params|argument*|schema|field|fields|property|value|model|json|参数|字段"])
+        .unless(&[LINK, "invalid request error"]),
+    row(BadRequest, &["extra inputs are not permitted|field required|failed to deserialize|improperly formed|\
+        malformed request|参数错误|参数有误|参数不合法"]),
+
+    row(Denied, &["not have access|t have access|no access|not authorized|not allowed to|not permitted to|not entitled|\
+        not have permission|t have permission|no permission|permission denied|insufficient permission*|\
+        无权|没有权限|无访问权限|权限不足|未开通|未授权"]).unless(&[TEMPORARY, LINK]),
+    row(Denied, &["model*|模型", "access denied|not allowed|not enabled|not activated|not available for your|\
+        not available to your|not available on your"]).unless(&[TEMPORARY, LINK]),
+    row(Denied, &["country|region|territory|location|地区|区域|国家", "not supported|unsupported|not available in your|\
+        unavailable in your|blocked|restricted|not allowed|不支持|不可用|无法使用|受限"]).unless(&[TEMPORARY, LINK]),
+    row(Denied, &[ACCOUNT, "flagged|sanction*|blocked|restricted|disabled|terminated|under review|封号|风控|拉黑",
+        "violat*|abuse|abusive|fraud*|policy|policies|terms|suspicious|risk|appeal|sanction*|permanent*|违反|滥用|申诉"])
+        .unless(&[TEMPORARY, LINK]),
+    row(Denied, &["account has been|account is|account was", "flagged|blocked|restricted|disabled|terminated"])
+        .unless(&[TEMPORARY, LINK, "until|minute*|second*|hour*"]),
+    // Firewalls: Cloudflare, Vercel, Alibaba
+    row(Denied, &["attention required|security checkpoint|captcha|verify you are human|checking your browser|\
+        cloudflare challenge|challenge page|enable java script and cookies|人机验证|滑动验证"]),
+    row(Denied, &["just a moment"]).unless(&["wait|again|retry"]),
+    row(Denied, &["403 forbidden|401 unauthorized|http 401|http 403|returned 401|returned 403|error 401|error 403"]),
+    row(BadRequest, &["400 bad request|404 not found|http 400|http 404|returned 400|returned 404"]),
+    row(InnerRefusal, &["code 400|code 401|code 403|code 404|status 400|status 401|status 403|status 404|\
+        invalid argument|unauthenticated|not found error|permission error|状态码 400|状态码 401|状态码 403|状态码 404"]),
 
     row(TopUp, &["recharge|top up|add credits|add funds|purchase credits|purchase more|buy more|充值|续费"]),
     row(TopUp, &["payment required|code 402|status 402|http 402"]),

@@ -2,7 +2,8 @@
 //! order, and none from its `unless` lists.
 //!
 //! Write phrases as `text::words` leaves them: lower case, punctuation as single spaces, `camelCase` and `snake_case`
-//! split. `|` separates phrases, and a final `*` matches any ending. A business code reads `code 1302`.
+//! split. `|` separates phrases, and a final `*` matches any ending. A business code reads `code 1302`. Words in
+//! a quoted name match only the rows about reasoning, whose errors quote the fields at fault.
 
 mod hopeless;
 mod thinking;
@@ -13,11 +14,13 @@ use super::text::LINK;
 /// Every row.
 pub const TABLES: &[&[Row]] = &[thinking::ROWS, hopeless::ROWS, throttles::ROWS];
 
-/// What a wording suggests, strongest first. `verdict` weighs them in this order.
+/// What a wording suggests. `verdict` weighs them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Cue {
     /// The open tool round must begin with a thinking block.
     DemandsThinking,
+    /// The calls of the open tool round must have signatures.
+    DemandsSignature,
     /// Replayed reasoning was rejected, and removing it helps.
     StaleThinking,
     /// The account may send nothing at all.
@@ -52,10 +55,27 @@ pub enum Cue {
     Throttled,
     /// The request is at fault, whatever status a gateway gave it.
     BadRequest,
+    /// The caller may not use this model, from this place or with this client.
+    Denied,
+    /// A relay quotes a status that blames the request or the caller.
+    InnerRefusal,
     /// An invitation to pay, which throttles carry too.
     TopUp,
     /// Rate limits are mentioned.
     Mention,
+    /// A day, a week or a month is named.
+    NamesDays,
+    /// Some hours are named.
+    NamesHours,
+    /// A minute or a second is named.
+    NamesMinute,
+}
+
+impl Cue {
+    /// Whether words in quoted names count.
+    pub fn reads_names(self) -> bool {
+        matches!(self, Cue::DemandsThinking | Cue::DemandsSignature | Cue::StaleThinking)
+    }
 }
 
 /// One wording.
@@ -63,6 +83,8 @@ pub enum Cue {
 pub struct Row {
     /// What it suggests.
     pub cue: Cue,
+    /// It names a limit, and does not say that the limit was met.
+    pub is_mention: bool,
     /// Lists that must each have a phrase in the sentence.
     pub all: &'static [&'static str],
     /// Lists that must have none.
@@ -70,7 +92,11 @@ pub struct Row {
 }
 
 const fn row(cue: Cue, all: &'static [&'static str]) -> Row {
-    Row { cue, all, unless: &[] }
+    Row { cue, is_mention: false, all, unless: &[] }
+}
+
+const fn mention(cue: Cue, all: &'static [&'static str]) -> Row {
+    Row { is_mention: true, ..row(cue, all) }
 }
 
 impl Row {
@@ -89,4 +115,7 @@ const SHORT_PERIOD: &str = "per min|per minute|per sec|per second|a minute|calls
     minute limit|minute quota|per 60s|per 10s|per 1s|rpm|tpm|itpm|otpm|rps|tps|qps|qpm|每分钟|每秒|分钟内|秒内|秒级|\
     分钟级";
 /// A link, a gateway's breakdown, or a complaint about the request: a limit named there is not the account's.
-const ASIDE: &str = "://|database|redis|deadline|timed out|device|parameter|audio|video|waitlist|数据库|超时|参数";
+const ASIDE: &str = "://|database|redis|sql*|deadline|timed out|device|disk|storage|recursion|parameter*|schema|audio|\
+    video|waitlist|type error|key error|name error|attribute error|reference error|null pointer|nil pointer|\
+    undefined|not defined|no attribute|failed to check|failed to load|failed to parse|failed to read|failed to update|\
+    数据库|磁盘|超时|参数";

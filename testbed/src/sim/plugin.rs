@@ -142,7 +142,7 @@ impl Client for Plugin<'_> {
 }
 
 fn agent_ref(agent: Agent) -> AgentRef {
-    AgentRef { id: format!("agent-{agent}"), ancestors: Vec::new() }
+    AgentRef { id: format!("agent-{agent}"), ..AgentRef::default() }
 }
 
 fn route() -> Route {
