@@ -10,6 +10,9 @@ import { setUp } from './lib/set-up.js'
 
 /** The folders whose tests run once more on the WebAssembly backend. */
 const BOTH_BACKENDS = ['tests/core/', 'tests/loop/']
+/** The tests of this folder run once more on each emulated later host (tests/support/later-host.js). */
+const LOOP = 'tests/loop/'
+const LATER_HOSTS = ['0.2.2', '0.3']
 /** Most test files start a host or a browser, so more at once only costs memory. */
 const MAX_FILES_AT_ONCE = 4
 const FILE_TIMEOUT_MS = 15 * 60_000
@@ -24,6 +27,7 @@ const files = readdirSync(join(ROOT, 'tests'), { recursive: true, encoding: 'utf
   .filter(path => path.endsWith('.test.js') && isWanted(path))
   .toSorted()
 const wasmFiles = files.filter(path => BOTH_BACKENDS.some(folder => path.startsWith(folder)))
+const loopFiles = files.filter(path => path.startsWith(LOOP))
 
 /**
  * @param {string[]} paths
@@ -48,6 +52,11 @@ const suites = [
     wanted: wasmFiles.length > 0,
     start: () => nodeTests(wasmFiles, { DSH_RIDEOUT_BACKEND: 'wasm' }),
   },
+  ...LATER_HOSTS.map(line => ({
+    name: `JavaScript on emulated DSH ${line}`,
+    wanted: loopFiles.length > 0,
+    start: () => nodeTests(loopFiles, { DSH_RIDEOUT_LATER_HOST: line }),
+  })),
 ].filter(({ wanted }) => wanted)
 
 if (suites.length === 0) {

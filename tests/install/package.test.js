@@ -58,13 +58,22 @@ test('the package needs no other package, and no script that pnpm would refuse t
   )
 })
 
-test('engines.dsh admits both hosts and the whole 0.2 line, release candidates included', () => {
+test('engines.dsh has no upper bound, and names the known lines of release candidates', () => {
   const semver = createRequire(import.meta.url)(join(hostModules(), 'semver'))
+  const admitted = (versions, options) => versions.filter(it => semver.satisfies(it, manifest.engines.dsh, options))
+  const known = [
+    '0.1.0-rc.8',
+    '0.2.1-rc.2',
+    '0.2.2-rc.1',
+    '0.2.3-alpha.2',
+    '0.3.0-rc.5',
+    '0.3.0',
+    '0.4.0-rc.1',
+    '2.0.0',
+  ]
+  assert.deepEqual(admitted(known), known)
   // The host's own comparison.
-  const admits = version => semver.satisfies(version, manifest.engines.dsh, { includePrerelease: true })
-  const supported = ['0.1.0-rc.8', '0.1.1-rc.2', '0.2.0-rc.1', '0.2.1-rc.2', '0.2.1-rc.5', '0.2.3-alpha.1', '0.2.9']
-  assert.deepEqual(supported.filter(admits), supported)
-  assert.deepEqual(['0.1.0-rc.7', '0.3.0-rc.1', '0.3.0'].filter(admits), [])
+  assert.deepEqual(admitted(['0.1.0-rc.7', '0.9.0-rc.1'], { includePrerelease: true }), ['0.9.0-rc.1'])
 })
 
 test("DSH 0.2's plugin list has the title, the description and the icon", { skip: DSH_0_2.skip }, async t => {

@@ -7,6 +7,7 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import { gzipSync } from 'node:zlib'
 import { H2CClient, Pool, fetch as undiciFetch } from 'undici'
 import * as rideout from '../../index.js'
+import { onLaterHost } from '../support/later-host.js'
 import { bootLoop, fromHost } from '../support/virtual-host.js'
 
 const { LlmAdapter, LlmError } = await fromHost('dsh-llm')
@@ -29,11 +30,12 @@ class ForgetfulAdapter extends LlmAdapter {
 
 /** The model's name is the wait to state, or what else to do. */
 function reject(request, response) {
-  const model = request.url.slice(1)
+  const [, model] = request.url.split('/')
   request.resume()
   if (model === 'hang-up') return request.socket.destroy()
   if (model === 'silent') return
-  if (model === 'token') return response.end()
+  if (model === 'token' || model === 'metrics') return response.end()
+  if (model === 'twice') return response.writeHead(429, { 'retry-after': ['3', '8'] }).end()
   if (model.startsWith('to-')) return response.writeHead(307, { location: `/${model.slice(3)}` }).end()
   if (model === 'gzip') return response.writeHead(429, { 'content-encoding': 'gzip' }).end(gzipSync(EMPTY_BALANCE))
   if (model === 'plain') return response.writeHead(429).end(EMPTY_BALANCE)
@@ -54,7 +56,7 @@ async function connect(t, protocol, { dispatcherFor, ask = askOnce, config }) {
   })
   const post = path => (dispatcher ? undiciFetch : fetch)(origin + path, { method: 'POST', body: '{}', dispatcher })
   ctx.llm.registerAdapter(['acme'], new ForgetfulAdapter(model => ask(post, model)))
-  await ctx.plugin(rideout, config)
+  await ctx.plugin(onLaterHost(rideout), config)
   const failureOf = async model =>
     (await Array.fromAsync(ctx.llm.stream({ provider: 'acme', model, messages: [] }))).at(-1).reason.failure
   return { ctx, failureOf }
@@ -114,6 +116,34 @@ for (const [name, ask] of [
     assert.deepEqual(await Promise.all([3, 4, 5].map(waitOf)), [3, 4, 5])
   })
 }
+
+for (const [what, call, errand] of [
+  ['a token refresh', '/7', '/token'],
+  ['a refused token refresh', '/7', '/99/oauth/token'],
+  ['a report', '/7', '/metrics'],
+  ['a refused token count', '/7/v1/messages', '/99/v1/messages/count_tokens'],
+  ['a refused upload', '/7/v1/chat/completions', '/99/v1/files'],
+]) {
+  test(`${what} after the call is not the model's answer`, async t => {
+    const ask = async post => {
+      const answer = await (await post(call)).text()
+      await (await post(errand)).text()
+      return new Response(answer)
+    }
+    const { failureOf } = await connect(t, http, { ask })
+    assert.equal((await failureOf('m')).providerRetryAfterMs, 7000)
+  })
+}
+
+test('a refused token refresh is no throttle of the model', async t => {
+  const { failureOf } = await connect(t, http, { ask: post => post('/99/oauth/token') })
+  assert.deepEqual(await failureOf('m'), { message: 'request failed', code: 'PI_AI_ERROR' })
+})
+
+test('each line of a repeated header is read', async t => {
+  const { failureOf } = await connect(t, http, {})
+  assert.equal((await failureOf('twice')).providerRetryAfterMs, 8000)
+})
 
 test('a plugin that tires of waiting and asks again does not wait for its own slot', { timeout: 30_000 }, async t => {
   const tired = Promise.withResolvers()

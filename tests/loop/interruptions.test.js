@@ -167,3 +167,17 @@ test('the omp row takes effect when it starts after the main row, and ends when 
   await world.run()
   assert.ok(ourRetries(agent).length > 1)
 })
+
+for (const [name, config] of [
+  ['by default', {}],
+  ['without pacing', { pacing: false }],
+]) {
+  test(`typing after a wait that outlasts patience meets bare 429s with backoff, ${name}`, async t => {
+    const world = await World.start(t, { script: ({ index }) => (index ? throttle() : toldToWait(48 * HOUR)), config })
+    const agent = await world.task()
+    await world.run(SECOND)
+    await world.say(agent, 'again')
+    await world.run(5 * MINUTE)
+    assert.ok(world.requests.length > 2 && world.requests.length < 20, `${world.times}`)
+  })
+}

@@ -2,6 +2,7 @@
 import FakeTimers from '@sinonjs/fake-timers'
 import * as ompRow from '../../host/omp-row.js'
 import * as rideout from '../../index.js'
+import { onLaterHost } from './later-host.js'
 import { bootLoop, fromHost } from './virtual-host.js'
 
 const { LlmAdapter, createUserMessage, resolveRetryPolicy } = await fromHost('dsh-llm')
@@ -23,7 +24,7 @@ export const times =
   ({ index }) =>
     index < count ? failure : undefined
 
-const settle = () => new Promise(done => setImmediate(done))
+const nextTurn = () => new Promise(done => setImmediate(done))
 
 class ScriptedModel extends LlmAdapter {
   constructor(world, retryPolicy) {
@@ -61,11 +62,13 @@ export class World {
   stderr = []
   /** Returns a request's failure, its content blocks, or nothing for a plain answer. */
   script
+  /** Requests over real sockets. The clock stands still while there are any. */
+  onTheWire = 0
   #handles = new Map()
 
-  /** `before` adds listeners ahead of the plugin. */
-  static async start(t, { script = () => {}, config, omp, retryPolicy, before } = {}) {
-    const world = Object.assign(new World(), { script })
+  /** `before` adds listeners ahead of the plugin, and `host` describes a later host to emulate. */
+  static async start(t, { script = () => {}, config, omp, retryPolicy, before, host } = {}) {
+    const world = Object.assign(new World(), { script, host })
     world.clock = FakeTimers.install({ now: START, toFake: ['setTimeout', 'clearTimeout', 'Date'] })
     t.mock.method(console, 'error', (_format, line) => world.stderr.push(line))
     const ctx = (world.ctx = await bootLoop())
@@ -79,7 +82,7 @@ export class World {
     const execute = async () => [{ type: 'text', text: 'ok' }]
     ctx.tools.register(defineContentToolFixture({ name: 'work', description: 'Works.', parameters: {}, execute }))
     await before?.(ctx)
-    if (omp) await ctx.plugin(ompRow, omp)
+    if (omp) await ctx.plugin(onLaterHost(ompRow, host), omp)
     await world.load(config)
     return world
   }
@@ -98,13 +101,18 @@ export class World {
   }
 
   async load(config) {
-    this.plugin = await this.ctx.plugin(rideout, config)
+    this.plugin = await this.ctx.plugin(onLaterHost(rideout, this.host), config)
   }
 
   async reload(config) {
     await this.plugin.dispose()
     await this.load(config)
-    await settle()
+    await this.#settle()
+  }
+
+  async #settle() {
+    do await nextTurn()
+    while (this.onTheWire > 0)
   }
 
   /** Creates an agent and gives it a task. */
@@ -118,7 +126,7 @@ export class World {
 
   async say(agent, text) {
     agent.followup(createUserMessage({ content: [{ type: 'text', text }], source: { kind: 'user' } }))
-    await settle()
+    await this.#settle()
   }
 
   dispose(agent) {
@@ -129,7 +137,7 @@ export class World {
   async run(ms) {
     let over = false
     if (ms !== undefined) setTimeout(() => (over = true), ms)
-    for (await settle(); this.clock.countTimers() > 0; await settle()) {
+    for (await this.#settle(); this.clock.countTimers() > 0; await this.#settle()) {
       if (over) return
       if (this.now > 48 * HOUR) throw new Error('the timers never end')
       this.clock.next()

@@ -1,0 +1,119 @@
+// The host's real pi-ai adapter, on wires that the testbed's provider does not speak, on a virtual clock.
+import assert from 'node:assert/strict'
+import { once } from 'node:events'
+import { createServer } from 'node:http'
+import { json } from 'node:stream/consumers'
+import { test } from 'node:test'
+import { mount } from '../support/virtual-host.js'
+import { endings, HOUR, said, SECOND, World } from '../support/virtual.js'
+
+/** Codex reads the account's id from the key. */
+process.env.MOCK_API_KEY = `a.${btoa(JSON.stringify({ 'https://api.openai.com/auth': { chatgpt_account_id: 'a' } }))}.c`
+
+/** Runs a task. `answer` gets each request's body, and gives stream `events`, or a `status` and an error `body`. */
+async function play(t, { provider = 'mock', model = 'm', ...profile }, answer) {
+  const sent = []
+  const server = createServer(async (request, response) => {
+    // Codex compresses its requests, and none of them is looked into.
+    const body = request.headers['content-encoding'] ? void request.resume() : await json(request)
+    sent.push({ ...body, at: world.now })
+    const { status = 200, headers, events, body: error } = answer(sent.at(-1), sent.length)
+    const type = events ? 'text/event-stream' : 'application/json'
+    response.writeHead(status, { 'content-type': type, connection: 'close', ...headers })
+    response.end(events?.map(event => `data: ${JSON.stringify(event)}\n\n`).join('') ?? JSON.stringify(error))
+  })
+  await once(server.listen(0, '127.0.0.1'), 'listening')
+  t.after(() => server.close())
+
+  const baseURL = `http://127.0.0.1:${server.address().port}`
+  const providers = { [provider]: { baseURL, apiKeyEnv: 'MOCK_API_KEY', models: [{ id: model }], ...profile } }
+  const world = await World.start(t, { before: ctx => mount(ctx, 'dsh-llm-pi-ai', { providers }) })
+  world.ctx.on('llm/stream', async function* (_request, next) {
+    world.onTheWire++
+    try {
+      yield* next()
+    } finally {
+      world.onTheWire--
+    }
+  })
+  const agent = await world.task('a', { route: { provider, model } })
+  await world.run(HOUR)
+  return { agent, sent }
+}
+
+const refusal = (status, message) => ({ status, body: { error: { code: status, message } } })
+
+function responses(...items) {
+  const events = items.flatMap((item, output_index) =>
+    ['added', 'done'].map(stage => ({ type: `response.output_item.${stage}`, output_index, item })),
+  )
+  return { events: [...events, { type: 'response.completed', response: { status: 'completed' } }] }
+}
+const DONE = { type: 'message', id: 'msg_1', role: 'assistant', content: [{ type: 'output_text', text: 'done' }] }
+const callOf = id => ({ type: 'function_call', id: `fc_${id}`, call_id: `call_${id}`, name: 'work', arguments: '{}' })
+const resultsIn = ({ input }) => input.filter(({ type }) => type === 'function_call_output').length
+
+test('Gemini 3 finishes a tool round whose signature has gone stale', async t => {
+  const [STALE, FRESH] = [btoa('stale!'), btoa('fresh!')]
+  const { agent, sent } = await play(t, { provider: 'google', model: 'gemini-3-pro-preview' }, ({ contents }) => {
+    const callsIn = turns => turns.flatMap(({ parts }) => parts.filter(part => part.functionCall))
+    const calls = callsIn(contents)
+    if (calls.some(call => call.thoughtSignature === STALE)) return refusal(400, 'Corrupted thought signature.')
+    const roundBegan = contents.findLastIndex(({ role, parts }) => role === 'user' && parts.some(part => part.text))
+    if (callsIn(contents.slice(roundBegan)).some(call => !call.thoughtSignature))
+      return refusal(400, 'Function call is missing a thought_signature in functionCall parts.')
+    const call = { functionCall: { name: 'work', args: {} }, thoughtSignature: calls.length === 0 ? STALE : FRESH }
+    const parts = [calls.length < 3 ? call : { text: 'done' }]
+    return { events: [{ candidates: [{ content: { role: 'model', parts }, finishReason: 'STOP' }] }] }
+  })
+  assert.deepEqual([endings(agent), said(agent)], [['completed'], ['go']])
+  assert.equal(JSON.stringify(sent.at(-1)).split(FRESH).length - 1, 2)
+})
+
+for (const [status, message] of [
+  [400, 'The requested item was created under a different Azure OpenAI resource.'],
+  [401, 'input item ID does not belong to this connection'],
+]) {
+  test(`a task finishes after "${message}"`, async t => {
+    const { agent } = await play(t, { api: 'openai-responses' }, request => {
+      if (request.input.some(({ id }) => id?.endsWith('_old'))) return refusal(status, message)
+      const id = ['old', 'new'][resultsIn(request)]
+      const thought = { type: 'reasoning', id: `rs_${id}`, summary: [], encrypted_content: id }
+      return id ? responses(thought, callOf(id)) : responses(DONE)
+    })
+    assert.deepEqual(endings(agent), ['completed'])
+  })
+}
+
+test('a burst limit at Codex is not taken for the usage limit that pi-ai calls it', async t => {
+  const route = { provider: 'openai-codex', model: 'gpt-5.5', transport: 'sse' }
+  const burst = { status: 429, body: { error: { code: 'rate_limit_exceeded', message: 'Slow down' } } }
+  const { agent, sent } = await play(t, route, ({ at }) => (at < 3 * SECOND ? burst : responses(DONE)))
+  assert.deepEqual(endings(agent), ['completed'])
+  assert.ok(sent.length > 1 && sent.at(-1).at < 15 * SECOND, `${sent.map(({ at }) => at)}`)
+})
+
+for (const [name, headers, longest] of [
+  [
+    "LiteLLM's cap on parallel requests",
+    {
+      'x-ratelimit-api_key-limit-max_parallel_requests': '1',
+      'x-ratelimit-api_key-remaining-max_parallel_requests': '0',
+      'x-ratelimit-api_key-limit-requests': '600',
+      'x-ratelimit-api_key-remaining-requests': '590',
+    },
+    0,
+  ],
+  [
+    "Together's counters",
+    { 'x-ratelimit-limit': '1', 'x-ratelimit-remaining': '0', 'x-tokenlimit-limit': '9000' },
+    12 * SECOND,
+  ],
+]) {
+  test(`ten healthy steps are not paced by the minute under ${name}`, async t => {
+    const answer = (_request, count) => ({ headers, ...responses(count < 10 ? callOf(count) : DONE) })
+    const { agent, sent } = await play(t, { api: 'openai-responses' }, answer)
+    assert.deepEqual([endings(agent), sent.length], [['completed'], 10])
+    assert.ok(sent.at(-1).at <= longest, `${sent.map(({ at }) => at)}`)
+  })
+}
