@@ -1,12 +1,15 @@
-// npm run check:release [-- FILE...]: runs the behaviour tests through each shipped binary, on Linux x64.
+// npm run check:release [-- FILE...]: runs the behaviour tests through each shipped binary, on Linux x64, and installs
+// the package by name from a registry on loopback.
 import { spawnSync } from 'node:child_process'
 import { closeSync, mkdtempSync, openSync, readdirSync, readFileSync, rmSync } from 'node:fs'
 import { availableParallelism, tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { WASM_FILE } from '../host/backend.js'
+import { hostNode } from './hosts.js'
 import { RUNTIMES } from './lib/prebuild-emulators.js'
 import { chosenBinaries, developmentBuilds, staleBinaries } from './lib/prebuilds.js'
 import { ROOT, run } from './lib/run.js'
+import { setUp } from './lib/set-up.js'
 
 /** @typedef {import('./lib/prebuild-emulators.js').Runtime} Runtime */
 
@@ -65,6 +68,11 @@ function check(file) {
   for (const path of cannotRun) console.log(`${file}: left out ${path}, which the emulator cannot run`)
 }
 
+function checkByName() {
+  setUp()
+  run(hostNode(), ['--test', '--test-reporter=spec', 'tests/install/by-name.check.js'])
+}
+
 const files = chosenBinaries()
 // All of them, whichever were chosen, since the tests compare one backend with the other.
 const unfit = [...staleBinaries(), ...developmentBuilds().map(file => `prebuilds/${file} is a development build`)]
@@ -73,11 +81,15 @@ if (unfit.length > 0) {
   process.exit(1)
 }
 run('npm', ['ci', '--no-audit', '--no-fund'])
-for (const file of files) {
+const checks = [
+  ...files.map(file => ({ name: file, start: () => check(file) })),
+  { name: 'Installing by name', start: checkByName },
+]
+for (const { name, start } of checks) {
   try {
-    check(file)
+    start()
   } catch (error) {
-    console.error(`${file} failed:\n${error instanceof Error ? error.message : error}`)
+    console.error(`${name} failed:\n${error instanceof Error ? error.message : error}`)
     process.exitCode = 1
   }
 }

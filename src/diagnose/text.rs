@@ -14,7 +14,7 @@ pub const FIELD: &str = "=";
 
 /// Field names are dropped, since `"daily_limit": 100` says nothing about what failed. These give their value its
 /// meaning, and stay.
-const KEPT_FIELD_ENDINGS: &[&str] = &["code", "status", "type", "reason", "quotavalue", "quota_limit_value"];
+const KEPT_FIELD_ENDINGS: &[&str] = &["code", "status", "type", "reason", "param", "quotavalue", "quota_limit_value"];
 /// Fields that echo the request. They follow the complaint, and a conversation may say anything, so reading stops.
 const ECHO_FIELDS: &[&str] = &["input", "messages", "prompt", "instructions", "failed_generation", "flagged_input"];
 /// How the names of fields end whose values are names too: of a parameter, a tool or a model.
@@ -207,7 +207,7 @@ fn field_name(text: &str, quote: char) -> Option<&str> {
 fn quoted_name<'a>(before: &str, text: &'a str, quote: char) -> Option<&'a str> {
     let in_name = |byte: &u8| byte.is_ascii_alphanumeric() || b"_-.[]/:$".contains(byte);
     let (name, rest) = text.split_at(text.bytes().take(LONGEST_NAME).take_while(in_name).count());
-    if name.is_empty() || !rest.starts_with(quote) {
+    if name.is_empty() || name == ":" || !rest.starts_with(quote) {
         return None;
     }
     let label = before.trim_end_matches([' ', ':', '=', '[']);

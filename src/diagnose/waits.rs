@@ -94,9 +94,10 @@ impl Waits {
         let figures = in_text(&text.to_ascii_lowercase(), cues, now);
         let advised = in_headers(response, now);
         let of = |kind| figures.iter().filter(move |it| it.0 == kind && it.1.ms > 0).map(|&(_, delay)| delay);
-        // A finer figure may be the same wait before rounding.
+        // A finer figure may be the same wait before rounding. Only a header shortens one that is given in seconds.
         let refine = |chosen: Delay| {
-            let all = advised.iter().chain(figures.iter().map(|(_, delay)| delay));
+            let in_text = figures.iter().map(|(_, delay)| delay);
+            let all = advised.iter().chain(in_text.filter(|delay| chosen.grain > SECOND || delay.ms > chosen.ms));
             let same_wait = all.filter(|delay| delay.ms > 0 && (chosen.ms - delay.ms).abs() < chosen.grain);
             same_wait.min_by_key(|delay| (delay.grain, -delay.ms)).unwrap_or(&chosen).ms
         };

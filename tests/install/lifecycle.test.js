@@ -3,13 +3,11 @@ import { join } from 'node:path'
 import { after, before, describe, test } from 'node:test'
 import { pathToFileURL } from 'node:url'
 import { HOSTS } from '../../scripts/hosts.js'
-import { Home, PACKAGE, ROW } from '../support/home.js'
+import { Home, PACKAGE } from '../support/home.js'
 import { startProvider } from '../support/provider.js'
-import { git, readJson, Release } from './release.js'
+import { assertGone, assertWorks } from './outcomes.js'
+import { git, Release } from './release.js'
 import { PNPM_VERSIONS, userMachine } from './user-machine.js'
-
-const THROTTLES = 3
-const QUICK_RETRIES = { id: ROW, config: { initialDelayMs: 10, pacing: false } }
 
 let current, next, provider
 
@@ -49,27 +47,6 @@ const SOURCES = {
     install: home => home.addPlugin(current.folder),
     upgrade: home => home.addPlugin(next.folder),
   },
-}
-
-/** The host's own retry is cut to one attempt, so only the plugin can get a task past three refusals. */
-async function throttledTask(home, rows) {
-  await provider.play('m1', { script: [{ status: 429, times: THROTTLES }] })
-  const earlier = (await provider.requests()).length
-  const result = await home.run('Do the task.', { rows })
-  return { ...result, requests: (await provider.requests()).length - earlier }
-}
-
-async function assertWorks(home, release) {
-  assert.equal(readJson(home.profileFolder, 'node_modules', PACKAGE, 'package.json').version, release.version)
-  const { code, requests, stderr } = await throttledTask(home, [QUICK_RETRIES])
-  assert.deepEqual({ code, requests }, { code: 0, requests: THROTTLES + 1 }, stderr)
-}
-
-async function assertGone(home) {
-  // Not judged by node_modules, where pnpm 10 and 11 leave the link to a removed folder behind.
-  assert.ok(!JSON.stringify(readJson(home.profileFolder, 'package.json')).includes(PACKAGE))
-  const { code, requests, stderr } = await throttledTask(home, [])
-  assert.deepEqual({ code, requests }, { code: 1, requests: 2 }, stderr)
 }
 
 for (const host of HOSTS) {

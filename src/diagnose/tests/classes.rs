@@ -24,6 +24,7 @@ fn short_limits_are_rate_limits_whatever_their_status_or_billing_words() {
         (429, "Past the maximum number of tokens allowed in this time frame"),
         (200, "conn limit (1041)"),
         (500, r#"{"base_resp":{"status_code":2045}}"#),
+        (503, "[acme/big] Unavailable (reset after 4s)"),
         (503, "Every account in the pool is resting"),
         (503, "The credentials for this model are cooling down"),
     ];
@@ -36,6 +37,7 @@ fn allowances_that_return_by_themselves_are_usage_windows() {
         (403, "Weekly limit reached, upgrade for more."),
         (429, "week allocated quota exceeded"),
         (429, "本周额度已用完"),
+        (429, "hour_quota_exceeded"),
         (429, "5小时用量超限"),
         (429, r#"{"quotaId":"CallsPerDayPerProject","status":"RESOURCE_EXHAUSTED"}"#),
         (429, r#"{"reason":"QUOTA_EXHAUSTED","status":"RESOURCE_EXHAUSTED"}"#),
@@ -80,6 +82,8 @@ fn rejected_reasoning_is_a_thinking_binding() {
         (400, "Unable to decrypt encrypted_content"),
         (404, "Item with id 'rs_1' not found."),
         (400, "`thinking` blocks cannot be modified"),
+        (400, "Thinking blocks must match those of the original request"),
+        (400, "Could not decode the compaction blob"),
         (400, "思考块签名无效"),
         (400, "This item was created under a different Azure OpenAI resource."),
         (401, "input item ID does not belong to this connection"),
@@ -110,6 +114,7 @@ fn empty_accounts_and_zero_limits_are_terminal_even_with_advice_to_retry() {
         (429, "That model is not allowed on your plan"),
         (429, "Free allocated quota exceeded. https://example.test/error-code#token-limit"),
         (429, "Requests per minute exceeded, limit: 0. Retry in 9s."),
+        (429, "Weekly limit reached (0/0 used), resets in 2 days"),
         (429, "quota exceeded"),
         (429, "请充值"),
     ];

@@ -22,9 +22,11 @@ fn a_hopeless_cause_outranks_a_429_and_keeps_the_hosts_own_tries() {
         r#"{"message":"upstream failed","upstream":{"status":401}}"#,
         r#"{"message":"上游负载已饱和","code":"model_not_found"}"#,
         r#"{"type":"rate_limit_error","message":"Unsupported parameter: 'top_k'"}"#,
+        r#"{"message":"上游负载已饱和","param":"404"}"#,
         "This key does not have access to big-1",
         "该令牌无权使用此模型",
         "Your country is not supported",
+        "Your account has temporary limits after suspicious activity",
         "This user was restricted for abuse",
         "<html><title>Just a moment...</title></html>",
     ] {

@@ -83,6 +83,7 @@ fn of_several_figures_the_longest_is_taken_in_its_most_exact_form() {
         (r#"Retry in 2s. {"retry_after":40}"#, Some(40 * SECOND)),
         (r#"Retry in 5 minutes. {"retry_after":250}"#, Some(250 * SECOND)),
         (r#"Retry in 8.4s. {"retryDelay":"8s"}"#, Some(8400)),
+        (r#"{"retry_after":9,"retry_after_raw":8.4}"#, Some(9000)),
         (r#"{"resets_at":1799053270,"resets_in_seconds":60}"#, Some(MINUTE)),
     ]);
 }

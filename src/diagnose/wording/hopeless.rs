@@ -23,7 +23,7 @@ const TEMPORARY: &str = "temporar*|cooling|cooldown|rate limit*|暂时|临时|�
 #[rustfmt::skip]
 pub const ROWS: &[Row] = &[
     // Google, OpenAI, Anthropic
-    row(ZeroLimit, &["limit 0|limit of 0|limit is 0|quota value 0|quota limit value 0|max rpm 0"])
+    row(ZeroLimit, &["limit 0|limit of 0|limit is 0|quota value 0|quota limit value 0|max rpm 0|0 0 used"])
         .unless(&["remaining|left"]),
     row(ZeroLimit, &["have a free quota tier|no free quota tier"]),
 
@@ -109,12 +109,16 @@ pub const ROWS: &[Row] = &[
         .unless(&[TEMPORARY, LINK]),
     row(Denied, &["account has been|account is|account was", "flagged|blocked|restricted|disabled|terminated"])
         .unless(&[TEMPORARY, LINK, "until|minute*|second*|hour*"]),
+    // Kiro calls this temporary, but it lasts until someone has reviewed the account.
+    row(Denied, &[ACCOUNT, "suspicious activity"]),
     // Firewalls: Cloudflare, Vercel, Alibaba
     row(Denied, &["attention required|security checkpoint|captcha|verify you are human|checking your browser|\
         cloudflare challenge|challenge page|enable java script and cookies|人机验证|滑动验证"]),
     row(Denied, &["just a moment"]).unless(&["wait|again|retry"]),
     row(Denied, &["403 forbidden|401 unauthorized|http 401|http 403|returned 401|returned 403|error 401|error 403"]),
     row(BadRequest, &["400 bad request|404 not found|http 400|http 404|returned 400|returned 404"]),
+    // one-api and new-api put the upstream's status here, and word any 429 of their own as saturation.
+    row(BadRequest, &["param 400|param 401|param 403|param 404"]),
     row(InnerRefusal, &["code 400|code 401|code 403|code 404|status 400|status 401|status 403|status 404|\
         invalid argument|unauthenticated|not found error|permission error|状态码 400|状态码 401|状态码 403|状态码 404"]),
 

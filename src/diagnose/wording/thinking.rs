@@ -8,7 +8,7 @@ const REASONING_BLOCK: &str = "thinking block*|thinking content|reasoning block*
     思考块|思维块|推理块|思考内容|思维链|thinking 块";
 const SIGNED_REASONING: &str = "thought signature*|thinking signature*|reasoning signature*|signature in thinking|\
     signature for thinking|signature of thinking|思考签名|思维签名|推理签名|thinking 签名";
-const ENCRYPTED: &str = "encrypted content|encrypted reasoning|reasoning details|加密内容";
+const ENCRYPTED: &str = "encrypted content|encrypted reasoning|reasoning details|compaction blob|加密内容";
 const REJECTED: &str = "invalid|not valid|corrupt*|malformed|mismatch*|not match|expired|stale|verif*|validat*|\
     decrypt*|\
     decod*|not issued|different|incompatible|rejected|无效|失效|不匹配|校验失败|验证失败|损坏|解密";
@@ -27,6 +27,7 @@ pub const ROWS: &[Row] = &[
     row(StaleThinking, &["signature*|签名", REASONING_BLOCK, REJECTED]).unless(&[ABSENT, LINK]),
     row(StaleThinking, &["invalid data in redacted thinking|bound to a different conversation"]),
     row(StaleThinking, &["thinking block*", "cannot be modified|must contain thinking|must contain non whitespace"]),
+    row(StaleThinking, &["thinking block*", "must match|must remain", "original"]),
     row(StaleThinking, &["thinking signature field required|thinking thinking field required"]),
     // OpenAI, Azure and xAI
     row(StaleThinking, &[ENCRYPTED, REJECTED]).unless(&[ABSENT, LINK, "not supported|unsupported|include"]),

@@ -10,11 +10,11 @@ const LIMIT: &str =
     "limit|limits|rate limited|quota*|allowance|allocation|cap|usage|too many|限额|限制|上限|额度|配额|次数|用量|流控";
 const DAYS: &str = "daily|per day|a day|by day|today s|for today|tomorrow|rpd|tpd|24 hour*|24h|per 86400s|day limit|\
     weekly|per week|this week|1 week|7 day*|7d|seven day|week limit|day allocated|week allocated|month allocated|\
-    monthly|per month|this month|calls month|month limit|billing cycle|\
+    day quota|week quota|month quota|monthly|per month|this month|calls month|month limit|billing cycle|\
     每日|每天|今日|今天|当日|当天|单日|明天|明日|日限|日额度|日配额|日流控|日调用|天级|24 小时|\
     每周|本周|周限|周额度|周使用|7 天|每月|本月|当月|月度|月限|月额度";
 const HOURS: &str = "hourly|per hour|this hour|rph|tph|per 3600s|1 hour|3 hour*|4 hour*|5 hour*|5h|five hour*|\
-    hour limit|hour allocated|hour window|小时";
+    hour limit|hour quota|hour allocated|hour window|小时";
 /// Sentences that sell a larger allowance or give advice name periods too.
 const ADVICE: &str = "unlock|upgrade|to increase|higher|to get|to raise|peak|also|remaining|left|解锁|高峰|剩余";
 /// What would happen, or has not.
@@ -116,7 +116,7 @@ pub const ROWS: &[Row] = &[
         .unless(&[ASIDE]),
     // A gateway relays the status that it got, or rests its upstream accounts.
     row(Throttled, &["code 429|status 429|http 429|error 429|returned 429|状态码 429|code 1015"]),
-    row(Throttled, &["cooling down|model cooldown|no deployments available|冷却"]),
+    row(Throttled, &["cooling down|model cooldown|no deployments available|unavailable reset after|冷却"]),
     row(Throttled, &[POOL, "limited|cooldown|cooling|resting|busy|受限|休息"]).unless(&[ASIDE]),
 
     row(Mention, &["rate limit*|ratelimit*"]).unless(&[ASIDE, "check*|failed|config*|store|limiter|unavailable"]),
