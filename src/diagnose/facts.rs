@@ -118,10 +118,10 @@ impl<'a> Facts<'a> {
 fn sift(cues: &mut Cues, status: Option<u16>, waits: &Waits) {
     let may_be_limiter = status.is_none_or(|status| LIMITER_STATUSES.contains(&status)) || waits.reset.is_some();
     let short_limit_is_met = cues.has(Cue::Pace) || waits.header.or(waits.advice).is_some_and(|wait| wait < LONG_WAIT);
-    let window_is_met = names_spent_window(cues);
+    let will_reset = names_spent_window(cues) || waits.reset.is_some();
     cues.discard(|cue, strength| match strength {
         Strength::Mention => !may_be_limiter || (WINDOWS.contains(&cue) && short_limit_is_met),
-        Strength::Field => window_is_met && matches!(cue, Cue::Billing | Cue::BadKey),
+        Strength::Field => will_reset && matches!(cue, Cue::Billing | Cue::BadKey | Cue::Denied),
         Strength::Sentence => false,
     });
 }

@@ -87,7 +87,7 @@ for (const [status, message] of [
 
 test('a burst limit at Codex is not taken for the usage limit that pi-ai calls it', async t => {
   const route = { provider: 'openai-codex', model: 'gpt-5.5', transport: 'sse' }
-  const burst = { status: 429, body: { error: { code: 'rate_limit_exceeded', message: 'Slow down' } } }
+  const burst = { status: 429, body: { error: { message: 'Too many requests' } } }
   const { agent, sent } = await play(t, route, ({ at }) => (at < 3 * SECOND ? burst : responses(DONE)))
   assert.deepEqual(endings(agent), ['completed'])
   assert.ok(sent.length > 1 && sent.at(-1).at < 15 * SECOND, `${sent.map(({ at }) => at)}`)

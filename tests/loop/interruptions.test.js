@@ -173,7 +173,9 @@ for (const [name, config] of [
   ['without pacing', { pacing: false }],
 ]) {
   test(`typing after a wait that outlasts patience meets bare 429s with backoff, ${name}`, async t => {
-    const world = await World.start(t, { script: ({ index }) => (index ? throttle() : toldToWait(48 * HOUR)), config })
+    // The refusals end, so that a flood fails the test and does not hang it.
+    const script = request => (request.index === 0 ? toldToWait(48 * HOUR) : times(100, throttle())(request))
+    const world = await World.start(t, { script, config })
     const agent = await world.task()
     await world.run(SECOND)
     await world.say(agent, 'again')

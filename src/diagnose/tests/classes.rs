@@ -37,6 +37,9 @@ fn allowances_that_return_by_themselves_are_usage_windows() {
         (403, "Weekly limit reached, upgrade for more."),
         (429, "week allocated quota exceeded"),
         (429, "本周额度已用完"),
+        (402, "Daily spending limit reached"),
+        (429, "Hourly budget exceeded"),
+        (402, "Please wait for your quota to refresh"),
         (429, "hour_quota_exceeded"),
         (429, "5小时用量超限"),
         (429, r#"{"quotaId":"CallsPerDayPerProject","status":"RESOURCE_EXHAUSTED"}"#),
@@ -64,6 +67,7 @@ fn overload_is_coded_by_its_status() {
 fn a_request_that_never_started_met_an_overload() {
     let cases = [
         (503, "Loading model"),
+        (500, "unexpected status: loading model"),
         (503, "acme/big is currently loading"),
         (503, "模型加载中"),
         (504, "Your place in the queue has expired"),
@@ -84,6 +88,8 @@ fn rejected_reasoning_is_a_thinking_binding() {
         (400, "`thinking` blocks cannot be modified"),
         (400, "Thinking blocks must match those of the original request"),
         (400, "Could not decode the compaction blob"),
+        (400, "A forged thinking signature was found"),
+        (400, "Invalid 'input[2].content'. Expected an array with maximum length 0."),
         (400, "思考块签名无效"),
         (400, "This item was created under a different Azure OpenAI resource."),
         (401, "input item ID does not belong to this connection"),

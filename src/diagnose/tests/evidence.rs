@@ -27,6 +27,8 @@ fn a_hopeless_cause_outranks_a_429_and_keeps_the_hosts_own_tries() {
         "该令牌无权使用此模型",
         "Your country is not supported",
         "Your account has temporary limits after suspicious activity",
+        r#"{"code":"resource_exhausted","message":"Update to the latest version of the app"}"#,
+        "Unknown model big-9",
         "This user was restricted for abuse",
         "<html><title>Just a moment...</title></html>",
     ] {
@@ -38,7 +40,11 @@ fn a_hopeless_cause_outranks_a_429_and_keeps_the_hosts_own_tries() {
 
 #[test]
 fn a_block_that_passes_is_still_a_throttle() {
-    let cases = [(429, "This account is temporarily blocked"), (429, "Not allowed to exceed 5 requests per minute")];
+    let cases = [
+        (429, "This account is temporarily blocked"),
+        (429, "Not allowed to exceed 5 requests per minute"),
+        (403, r#"{"code":"permission_denied","message":"Rate limit reached. It resets in 4 minutes."}"#),
+    ];
     assert_all(Some(RateLimit), "RATE_LIMIT", &cases);
 }
 

@@ -18,6 +18,8 @@ const KEY: &str = "api key|apikey|access token|auth token|bearer token|security 
     credential|credentials|令牌|密钥|秘钥";
 const ACCOUNT: &str = "account|organization|workspace|project|consumer|user|team|access|账户|账号|帐号|用户";
 const QUOTA: &str = "quota*|allowance|额度|額度|配额";
+/// A cap or a grant for such a period is a usage window.
+const RENEWED_SOON: &str = "daily|per day|today|hour*|week*|今日|每日|当日|每天";
 const TEMPORARY: &str = "temporar*|cooling|cooldown|rate limit*|暂时|临时|限流";
 
 #[rustfmt::skip]
@@ -32,7 +34,7 @@ pub const ROWS: &[Row] = &[
     row(TooLarge, &["single request|单次请求|单个请求", "exceed*|超过|超出", SHORT_PERIOD]),
 
     row(Billing, &[MONEY, GONE]).unless(&[LINK, SHORT_PERIOD, NOT_MONEY]),
-    row(Billing, &[MONEY_CAP, REACHED]).unless(&[LINK, UPSELL, SHORT_PERIOD, NOT_MONEY]),
+    row(Billing, &[MONEY_CAP, REACHED]).unless(&[LINK, UPSELL, SHORT_PERIOD, RENEWED_SOON, NOT_MONEY]),
     row(Billing, &["no credits|no balance|no remaining credits|any credits|zero balance|positive balance|余额为 0"]),
     row(Billing, &["arrear*|overdue|past due|unpaid invoice*|unpaid bill*|outstanding invoice*|payment failed|\
         delinquent|欠费|逾期"]),
@@ -43,7 +45,7 @@ pub const ROWS: &[Row] = &[
     row(Billing, &["billing issue|billing problem|payment issue|payment method required|payment method is required"]),
     row(Billing, &["requires a subscription|subscription required|requires a paid|only available to paid|需要订阅"]),
     row(Billing, &["free allocated quota|free quota|trial quota|free tier of the model|plan quota|免费额度|\
-        试用额度", REACHED]).unless(&[SHORT_PERIOD, "daily|per day|today|hour*|week*|今日|每日|当日|每天"]),
+        试用额度", REACHED]).unless(&[SHORT_PERIOD, RENEWED_SOON]),
     // OpenAI
     row(Billing, &["billing not active|billing hard limit|organization usage limit|usage not included"]),
     row(Billing, &["deactivated workspace|account is not active"]),
@@ -90,9 +92,10 @@ pub const ROWS: &[Row] = &[
     row(Quota, &["no quota|no token quota|no remaining quota|no available quota"]),
 
     row(BadRequest, &["model|模型", "not found|does not exist|not supported|不存在"]),
+    row(BadRequest, &["invalid model|unknown model|unrecognized model|unsupported model|无效的模型|不支持的模型|未知模型"]),
     row(BadRequest, &["content filter|content policy|data inspection failed|sensitive words|敏感内容|敏感词"]),
     row(BadRequest, &["invalid|unknown|unrecognized|unsupported|unexpected|missing required|无效|非法|不支持|未知",
-        "parameter*|param|params|argument*|schema|field|fields|property|value|model|json|参数|字段"])
+        "parameter*|param|params|argument*|schema|field|fields|property|value|json|参数|字段"])
         .unless(&[LINK, "invalid request error"]),
     row(BadRequest, &["extra inputs are not permitted|field required|failed to deserialize|improperly formed|\
         malformed request|参数错误|参数有误|参数不合法"]),
@@ -109,6 +112,7 @@ pub const ROWS: &[Row] = &[
         .unless(&[TEMPORARY, LINK]),
     row(Denied, &["account has been|account is|account was", "flagged|blocked|restricted|disabled|terminated"])
         .unless(&[TEMPORARY, LINK, "until|minute*|second*|hour*"]),
+    row(Denied, &["update|upgrade|升级|更新", "latest version|newer version|最新版"]),
     // Kiro calls this temporary, but it lasts until someone has reviewed the account.
     row(Denied, &[ACCOUNT, "suspicious activity"]),
     // Firewalls: Cloudflare, Vercel, Alibaba

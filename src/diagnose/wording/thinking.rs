@@ -11,7 +11,7 @@ const SIGNED_REASONING: &str = "thought signature*|thinking signature*|reasoning
 const ENCRYPTED: &str = "encrypted content|encrypted reasoning|reasoning details|compaction blob|加密内容";
 const REJECTED: &str = "invalid|not valid|corrupt*|malformed|mismatch*|not match|expired|stale|verif*|validat*|\
     decrypt*|\
-    decod*|not issued|different|incompatible|rejected|无效|失效|不匹配|校验失败|验证失败|损坏|解密";
+    decod*|not issued|different|incompatible|rejected|forged|forging|无效|失效|不匹配|校验失败|验证失败|损坏|解密";
 const ABSENT: &str = "missing|must be passed back|must be preserved|缺少|缺失|必须回传";
 
 #[rustfmt::skip]
@@ -33,6 +33,8 @@ pub const ROWS: &[Row] = &[
     row(StaleThinking, &[ENCRYPTED, REJECTED]).unless(&[ABSENT, LINK, "not supported|unsupported|include"]),
     row(StaleThinking, &["item with id rs", "not found"]),
     row(StaleThinking, &["type reasoning was provided without|referenced reasoning item"]),
+    // Another provider's reasoning items have content, which OpenAI's may not.
+    row(StaleThinking, &["expected an array with maximum length 0"]),
     // Azure and Copilot bind an item to the deployment or the connection that made it.
     row(StaleThinking, &["item*", "created under a different|not belong to this connection"]),
 

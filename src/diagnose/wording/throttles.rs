@@ -6,8 +6,8 @@ use super::Cue::{
 };
 use super::{ASIDE, LINK, REACHED, Row, SHORT_PERIOD, mention, row};
 
-const LIMIT: &str =
-    "limit|limits|rate limited|quota*|allowance|allocation|cap|usage|too many|限额|限制|上限|额度|配额|次数|用量|流控";
+const LIMIT: &str = "limit|limits|rate limited|quota*|allowance|allocation|cap|budget|usage|too many|\
+    预算|限额|限制|上限|额度|配额|次数|用量|流控";
 const DAYS: &str = "daily|per day|a day|by day|today s|for today|tomorrow|rpd|tpd|24 hour*|24h|per 86400s|day limit|\
     weekly|per week|this week|1 week|7 day*|7d|seven day|week limit|day allocated|week allocated|month allocated|\
     day quota|week quota|month quota|monthly|per month|this month|calls month|month limit|billing cycle|\
@@ -30,7 +30,7 @@ const AT_ONCE: &str = "concurren*|parallel request*|simultaneous|inflight|in fli
 const POOL: &str = "all accounts|all credentials|all keys|all api keys|all channels|all providers|all upstream*|\
     all available accounts|every account|pool|所有账号|所有账户|全部账号|所有渠道|所有密钥|账号池|号池";
 const SERVICE: &str = "server*|service*|system|model*|engine|provider*|upstream|backend*|cluster|worker*|gpu*|\
-    服务|系统|模型|上游|集群|引擎|算力";
+    capacity|服务|系统|模型|上游|集群|引擎|算力";
 
 #[rustfmt::skip]
 pub const ROWS: &[Row] = &[
@@ -78,6 +78,8 @@ pub const ROWS: &[Row] = &[
     row(Pace, &[CODEX_429]),
     mention(PlanAllowance, &["quota*|allowance|usage|额度|配额|限额", "will reset|resets|be reset|refresh*|重置|刷新"])
         .unless(&[ASIDE, "failed|失败"]),
+    row(PlanAllowance, &["quota*|allowance|额度|配额", "reset*|refresh*|重置|刷新", "wait|rolling|等待"])
+        .unless(&[ASIDE, SHORT_PERIOD]),
     row(PlanAllowance, &["quota*|额度|配额", REACHED, "again later|retry later|稍后|稍候"])
         .unless(&["billing|insufficient|充值|不足"]),
     // Google's coding plans, Synthetic
