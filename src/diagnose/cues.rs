@@ -89,7 +89,7 @@ impl Index {
         let phrases: Vec<_> =
             lists.iter().flat_map(|(list, &number)| list.split('|').map(move |phrase| (phrase, number))).collect();
         let patterns = phrases.iter().map(|(phrase, _)| with_word_edges(phrase));
-        let automaton = AhoCorasick::builder().ascii_case_insensitive(true).build(patterns).ok()?;
+        let automaton = AhoCorasick::builder().ascii_case_insensitive(true).dense_depth(4).build(patterns).ok()?;
         Some(Index { automaton, phrases, conditions })
     }
 

@@ -147,7 +147,8 @@ fn in_text(text: &str, cues: &Cues, now: Time) -> Vec<(Kind, Delay)> {
     });
 
     let mut figures = Vec::new();
-    for (form, regex) in FORMS.iter() {
+    // A search for the trailing form stops at every digit.
+    for (form, regex) in FORMS.iter().filter(|(form, _)| !matches!(form, Form::Trailing) || text.contains('后')) {
         let mut clause_starts = 0;
         figures.extend(regex.find_iter(text).take(MOST_HINTS).filter_map(|found| {
             let (before, rest) = (&text[..found.start()], &text[found.end()..]);
