@@ -1,6 +1,5 @@
 // Tells by a throttled task whether the plugin is installed.
 import assert from 'node:assert/strict'
-import { join } from 'node:path'
 import { PACKAGE, ROW } from '../support/home.js'
 import { readJson } from './release.js'
 
