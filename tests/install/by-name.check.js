@@ -1,15 +1,13 @@
 // Installing by npm name, from a Verdaccio on loopback. Part of `npm run check:release`.
 import { once } from 'node:events'
-import { mkdirSync } from 'node:fs'
 import { createRequire } from 'node:module'
 import { join } from 'node:path'
 import { after, before, test } from 'node:test'
-import { cacheRoot, HOSTS } from '../../scripts/hosts.js'
-import { installOnce } from '../../scripts/lib/prebuild-toolchain.js'
-import { run } from '../../scripts/lib/run.js'
+import { HOSTS } from '../../scripts/hosts.js'
 import { Home, PACKAGE } from '../support/home.js'
 import { Child } from '../support/process.js'
 import { startProvider } from '../support/provider.js'
+import { npmTool } from './npm-tool.js'
 import { assertGone, assertWorks } from './outcomes.js'
 import { Release } from './release.js'
 import { PNPM_VERSIONS, userMachine } from './user-machine.js'
@@ -20,12 +18,8 @@ let release, provider, server, registry
 
 /** It has no uplink, so whatever is installed from it is what was published here. */
 async function startVerdaccio(storage) {
-  const folder = installOnce(join(cacheRoot(), `verdaccio-${VERDACCIO_VERSION}`), cwd => {
-    mkdirSync(cwd, { recursive: true })
-    const options = ['--prefix', '.', '--ignore-scripts', '--no-audit', '--no-fund', '--loglevel=error']
-    run('npm', ['install', ...options, `verdaccio@${VERDACCIO_VERSION}`], { cwd })
-  })
-  const { runServer } = createRequire(join(folder, 'noop.js'))('verdaccio')
+  const modules = npmTool('verdaccio', VERDACCIO_VERSION, '--ignore-scripts')
+  const { runServer } = createRequire(join(modules, 'noop.js'))('verdaccio')
   const app = await runServer({
     self_path: storage,
     storage,

@@ -2,9 +2,8 @@
 import assert from 'node:assert/strict'
 import { existsSync, mkdirSync, symlinkSync } from 'node:fs'
 import { delimiter, dirname, join } from 'node:path'
-import { cacheRoot, hostNode } from '../../scripts/hosts.js'
-import { installOnce } from '../../scripts/lib/prebuild-toolchain.js'
-import { run } from '../../scripts/lib/run.js'
+import { hostNode } from '../../scripts/hosts.js'
+import { npmTool } from './npm-tool.js'
 
 export const PNPM_VERSIONS = ['10.34.11', '11.7.0', '12.31.0']
 
@@ -14,14 +13,6 @@ const WINDOWS = process.platform === 'win32'
 
 const holds = (folder, program) => existsSync(join(folder, WINDOWS ? `${program}.exe` : program))
 const holdsCompiler = folder => COMPILERS.some(compiler => holds(folder, compiler))
-
-function pnpmFolder(version) {
-  const folder = installOnce(join(cacheRoot(), `pnpm-${version}-${process.platform}-${process.arch}`), cwd => {
-    mkdirSync(cwd, { recursive: true })
-    run('npm', ['install', '--prefix', '.', '--no-audit', '--no-fund', '--silent', `pnpm@${version}`], { cwd })
-  })
-  return join(folder, 'node_modules', '.bin')
-}
 
 /** On Unix git shares its folder with the compilers, so it is linked into a folder of its own. */
 function systemFolders(scratch) {
@@ -43,7 +34,7 @@ function systemFolders(scratch) {
 
 /** Variables for a host. pnpm keeps its store and caches in `scratch`, so nothing carries over between tests. */
 export function userMachine(pnpmVersion, scratch) {
-  const folders = [pnpmFolder(pnpmVersion), dirname(hostNode()), ...systemFolders(scratch)]
+  const folders = [join(npmTool('pnpm', pnpmVersion), '.bin'), dirname(hostNode()), ...systemFolders(scratch)]
   assert.deepEqual(folders.filter(holdsCompiler), [])
   const settings = { store_dir: join(scratch, 'store'), cache_dir: join(scratch, 'cache'), update_notifier: 'false' }
   // pnpm 10 reads the first prefix, and its successors the second.
