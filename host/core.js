@@ -1,7 +1,6 @@
 // Carries events to the Rust core and its answers back, and owns the one timer.
 import { randomUUID } from 'node:crypto'
 import { loadBackend } from './backend.js'
-import { Backlog } from './backlog.js'
 import { PREFIX } from './log.js'
 
 /** @import { Action, Call, Event, Outcome, Setup } from './protocol.js' */
@@ -46,7 +45,6 @@ export class Core {
   #log
   #rows
   #backend = loadBackend()
-  #backlog = new Backlog()
   /** @type {{ call(json: string): string } | undefined} */
   #instance
   /** @type {Map<number, OpenQuestion>} */
@@ -82,21 +80,36 @@ export class Core {
 
   /** @param {Event} event */
   tell(event) {
-    if (this.#keep(event)) return
-    this.#catchUp()
-    this.#deliver(event, Date.now())
+    if (!this.#instance) return
+    const now = Date.now()
+    let reply
+    try {
+      reply = this.#call({ type: 'event', now, utcOffsetMinutes: -new Date(now).getTimezoneOffset(), event })
+    } catch (error) {
+      this.fault('the core', error)
+      return this.#restart()
+    }
+    if (reply.type !== 'handled') {
+      // The core could not read the event, and is as it was.
+      this.fault(`the ${event.type} event`, new Error(reply.type === 'refused' ? reply.reason : reply.type))
+      return 'id' in event ? this.#open.get(event.id)?.settle() : undefined
+    }
+    clearTimeout(this.#timer)
+    if (reply.wakeAt !== null) {
+      const delay = Math.max(0, Math.min(reply.wakeAt - Date.now(), CLOCK_CHECK_MS))
+      this.#timer = setTimeout(() => this.tell({ type: 'tick' }), delay)
+    }
+    for (const action of reply.actions) this.#perform(action)
   }
 
   /**
    * `first` is what the core said at once, if anything; `final` is its last word. There is no last word when `signal`
-   * aborts, the plugin unloads or the core faults, nor when the core has said beforehand that all goes on as usual.
+   * aborts, the plugin unloads or the core faults.
    * @param {Extract<Event, { id: number }>} event
    * @param {AbortSignal} [signal]
    * @returns {{ first: Answer | undefined, final: Promise<Answer | undefined> }}
    */
   ask(event, signal) {
-    if (!signal?.aborted && this.#keep(event)) return UNANSWERED
-    this.#catchUp()
     if (!this.#instance) return UNANSWERED
     const withdraw = () => this.withdraw(event.id)
     /** @type {OpenQuestion} */
@@ -112,7 +125,7 @@ export class Core {
       }
     })
     this.#open.set(event.id, question)
-    this.#deliver(event, Date.now())
+    this.tell(event)
     if (signal?.aborted) withdraw()
     if (this.#open.has(event.id)) {
       signal?.addEventListener('abort', withdraw)
@@ -180,45 +193,7 @@ export class Core {
     if (this.#open.size > 0) setImmediate(() => this.#letGo())
   }
 
-  /** @param {Event} event */
-  #keep(event) {
-    if (this.#backlog.length >= this.setup.maxBacklog) this.#catchUp()
-    return this.#backlog.keep(event)
-  }
-
-  #catchUp() {
-    for (const { event, now } of this.#backlog.take()) this.#deliver(event, now)
-  }
-
-  /**
-   * @param {Event} event
-   * @param {number} now
-   */
-  #deliver(event, now) {
-    if (!this.#instance) return
-    let reply
-    try {
-      reply = this.#call({ type: 'event', now, utcOffsetMinutes: -new Date(now).getTimezoneOffset(), event })
-    } catch (error) {
-      this.fault('the core', error)
-      return this.#restart()
-    }
-    if (reply.type !== 'handled') {
-      // The core could not read the event, and is as it was.
-      this.fault(`the ${event.type} event`, new Error(reply.type === 'refused' ? reply.reason : reply.type))
-      return 'id' in event ? this.#open.get(event.id)?.settle() : undefined
-    }
-    this.#backlog.leeway = reply.leeway
-    clearTimeout(this.#timer)
-    if (reply.wakeAt !== null) {
-      const delay = Math.max(0, Math.min(reply.wakeAt - Date.now(), CLOCK_CHECK_MS))
-      this.#timer = setTimeout(() => this.tell({ type: 'tick' }), delay)
-    }
-    for (const action of reply.actions) this.#perform(action)
-  }
-
   #start() {
-    this.#backlog.leeway = 'none'
     this.#instance = this.#backend.open()
     const seed = Math.floor(Math.random() * 2 ** 32)
     const outcome = this.#call({ type: 'start', ...this.#rows, activation: randomUUID(), seed })

@@ -72,8 +72,6 @@ headers: { [key in string]: string },
  */
 body?: string, };
 
-export type Leeway = "none" | "news" | "news-and-requests";
-
 export type LogLine = { 
 /**
  * The name of the logger's method.
@@ -106,11 +104,7 @@ actions: Array<Action>,
 /**
  * When to send [`Event::Tick`], unless another event comes first.
  */
-wakeAt: Time | null, 
-/**
- * Holds until the next reply.
- */
-leeway: Leeway, };
+wakeAt: Time | null, };
 
 export type RetryRecord = { 
 /**
@@ -172,7 +166,7 @@ wantedHeaders: Array<string>,
 /**
  * Patterns for the path of a call to a model, and of a request for credentials.
  */
-modelPath: string, credentialsPath: string, maxText: number, maxBacklog: number, };
+modelPath: string, credentialsPath: string, maxText: number, };
 
 export type StepRef = { 
 /**

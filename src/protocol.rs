@@ -288,20 +288,6 @@ messages! {
         Print { line: String },
     }
 
-    /// Which events the host may keep for now. It hands them over later, in order and each with its own time, before
-    /// any event that it may not keep. None of them sets a timer, takes the leeway away, or needs its answer heard.
-    #[derive(Copy, Default, Eq, PartialOrd, Ord)]
-    #[serde(rename_all = "kebab-case")]
-    pub enum Leeway {
-        /// Every event is wanted at once.
-        #[default]
-        None,
-        /// Routine news: `Departed`, `Accepted` with no header but `date`, `Ended`, `Human`, and `Idle` with no error.
-        News,
-        /// Also each `Request`, which is sent at once and unchanged.
-        NewsAndRequests,
-    }
-
     /// The outcome of one event.
     #[derive(Default)]
     #[serde(rename_all = "camelCase")]
@@ -310,8 +296,6 @@ messages! {
         pub actions: Vec<Action>,
         /// When to send [`Event::Tick`], unless another event comes first.
         pub wake_at: Option<Time>,
-        /// Holds until the next reply.
-        pub leeway: Leeway,
     }
 }
 

@@ -12,8 +12,6 @@ use crate::time::Time;
 
 /// The most of an error's message or body that the host passes in, in UTF-16 units or bytes.
 const MAX_TEXT: usize = 64 * 1024;
-/// The most events that the host keeps under a [`crate::protocol::Leeway`]. They take about a millisecond to hand over.
-const MAX_BACKLOG: usize = 128;
 /// How the paths of inference APIs end. Token counts and uploads live under the same prefixes, and end otherwise.
 const MODEL_PATH: &str =
     r"[/:](chat|completions|messages|responses|(stream)?(generate\w*|rawpredict)|converse(-stream)?|invoke[\w-]*)/?$";
@@ -59,7 +57,6 @@ struct Setup {
     model_path: &'static str,
     credentials_path: &'static str,
     max_text: usize,
-    max_backlog: usize,
 }
 
 #[derive(Serialize)]
@@ -108,7 +105,6 @@ fn perform(engine: &mut Option<Engine>, json: &str) -> Result<Outcome, String> {
                 model_path: MODEL_PATH,
                 credentials_path: CREDENTIALS_PATH,
                 max_text: MAX_TEXT,
-                max_backlog: MAX_BACKLOG,
             };
             *engine = Some(Engine::new(config, &activation, seed.into()));
             Ok(Outcome::Started(setup))

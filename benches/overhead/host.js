@@ -37,7 +37,6 @@ async function runBatch() {
   const before = process.cpuUsage()
   const handles = await Promise.all(Array.from({ length: AGENTS }, runAgent))
   const logs = handles.map(({ agent }) => agent.session)
-  // Disposal is timed too, since it makes the plugin hand over the events that it has kept back.
   await Promise.all(handles.map(handle => handle.dispose()))
   const { user, system } = process.cpuUsage(before)
   for (const { events } of logs)

@@ -67,12 +67,6 @@ impl Agent {
             Purpose::Title | Purpose::Other => None,
         }
     }
-
-    /// Whether its next request, or the end of its turn, may need more than the usual answer.
-    pub fn is_troubled(&self) -> bool {
-        let struggles = |effort: &Effort| effort.throttles > 0 || effort.thinking.changes_requests();
-        self.switching || struggles(&self.step) || struggles(&self.compaction)
-    }
 }
 
 impl Engine {

@@ -5,7 +5,6 @@ mod chain;
 mod clock;
 mod command;
 mod follow_up;
-mod leeway;
 mod narrator;
 mod person;
 mod recover;
@@ -59,8 +58,6 @@ pub struct Engine {
     language: Language,
     lanes_made: u64,
     measuring: bool,
-    /// Spares a look at every agent when nothing has gone wrong.
-    may_be_troubled: bool,
     totals: Totals,
     actions: Vec<Action>,
 }
@@ -80,7 +77,6 @@ impl Engine {
             language: Language::English,
             lanes_made: 0,
             measuring: false,
-            may_be_troubled: false,
             totals: Totals::default(),
             actions: Vec::new(),
             config,
@@ -100,8 +96,6 @@ impl Engine {
     pub fn handle(&mut self, now: Time, event: Event) -> Reply {
         self.clock.advance_to(now);
         self.routes.retain(|_, route| !route.is_spent(self.clock.now));
-        self.may_be_troubled |=
-            matches!(event, Event::Failed { .. } | Event::Recover { .. } | Event::ModelPicked { .. });
         match event {
             Event::Request { id, agent, route, purpose, chars } => self.admit(id, agent, route, purpose, chars),
             Event::Departed { id } => self.departed(id),
@@ -127,7 +121,7 @@ impl Engine {
         self.release_due();
         self.narrate();
         let wake_at = self.wake_at().map(|at| self.clock.to_wall(at));
-        Reply { actions: std::mem::take(&mut self.actions), wake_at, leeway: self.leeway() }
+        Reply { actions: std::mem::take(&mut self.actions), wake_at }
     }
 
     /// How many agents, routes, waits and open requests are remembered.

@@ -33,11 +33,6 @@ impl RouteState {
     pub fn is_spent(&self, now: Time) -> bool {
         self.gate.idle_at().is_some_and(|at| at <= now) && self.narrator.is_rested(now)
     }
-
-    /// Whether the end of a request would give neither the gate anything to study nor the narrator anything to say.
-    pub fn is_quiet(&self) -> bool {
-        self.gate.is_asleep() && !self.narrator.owes_last_line
-    }
 }
 
 impl Engine {

@@ -54,10 +54,6 @@ pub(super) struct Thinking {
 }
 
 impl Thinking {
-    pub fn changes_requests(self) -> bool {
-        self.strip || self.round != Round::default()
-    }
-
     pub fn verdict(self, config: &ThinkingConfig) -> Verdict {
         match config.max_retries {
             0 => Verdict::LeaveToHost,

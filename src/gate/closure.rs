@@ -75,11 +75,6 @@ impl Closure {
         self.stated_until.max(self.guessed_until)
     }
 
-    /// Whether it holds nothing now, and will hold nothing without another rejection.
-    pub fn is_over(&self, now: Time) -> bool {
-        self.until() <= now && self.usage_pause == 0
-    }
-
     /// When the current run of rejections began.
     pub fn run_since(&self) -> Option<Time> {
         self.run.map(|run| run.since)

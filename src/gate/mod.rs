@@ -91,14 +91,6 @@ impl Gate {
         self.learner.is_none()
     }
 
-    /// Whether any number of first attempts may go at once, until the provider throttles or reports a limit.
-    pub fn is_open(&self, now: Time) -> bool {
-        self.is_asleep()
-            && self.limits == Limits::default()
-            && !self.reported.is_counting()
-            && self.closure.is_over(now)
-    }
-
     /// Queues a ticket. Follow this, like every other change, with [`Gate::poll`].
     pub fn enqueue(&mut self, now: Time, mut ticket: Ticket) {
         if self.flights.contains_key(&ticket.id) {

@@ -4,11 +4,10 @@ use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
 use rideout::config::Config;
 use rideout::engine::Engine;
-use rideout::protocol::{Action, AgentRef, Ending, Event, Failure, Id, Leeway, Purpose, Reasoning, Route, StepRef};
-use rideout::time::{DAY, HOUR, MINUTE, Millis, Time};
+use rideout::protocol::{Action, AgentRef, Ending, Event, Failure, Id, Purpose, Reasoning, Route, StepRef};
+use rideout::time::{DAY, HOUR, Millis, Time};
 
 use crate::ledger::{Account, Chains, assert_sound_timer};
-use crate::leeway::{assert_nothing_was_missed, assumed_actions};
 
 const AGENTS: usize = 6;
 const FAILURES: &[(&str, &str, Option<f64>)] = &[
@@ -68,11 +67,10 @@ pub struct Host {
     /// Real time, which no setting of the clock changes.
     elapsed: Millis,
     wake_at: Option<Time>,
-    leeway: Leeway,
     last_id: Id,
     agents: [Agent; AGENTS],
     chains: Chains,
-    coverage: [u32; 5],
+    coverage: [u32; 4],
 }
 
 impl Host {
@@ -84,16 +82,15 @@ impl Host {
             wall: Time(20_000 * DAY),
             elapsed: 0,
             wake_at: None,
-            leeway: Leeway::None,
             last_id: 0,
             agents: Default::default(),
             chains: Chains::default(),
-            coverage: [0; 5],
+            coverage: [0; 4],
         }
     }
 
-    /// How many holds, retries, follow-ups, surrenders and events within the leeway there were.
-    pub fn coverage(&self) -> [u32; 5] {
+    /// How many holds, retries, follow-ups and surrenders there were.
+    pub fn coverage(&self) -> [u32; 4] {
         self.coverage
     }
 
@@ -122,19 +119,6 @@ impl Host {
             10..=30 => self.pass(self.wake_at.map_or(100, |at| at - self.wall)),
             31..=40 => self.pass_up_to(3000),
             _ => self.advance(i),
-        }
-    }
-
-    /// Lets time pass and some requests succeed, while others stay open.
-    pub fn calm_down(&mut self) {
-        for _ in 0..40 {
-            let i = self.rng.random_range(0..AGENTS);
-            match self.agents[i].state {
-                _ if self.rng.random_bool(0.15) => self.pass_up_to(30 * MINUTE),
-                State::Sent(id) if self.rng.random_bool(0.3) => self.answer(i, id, Ending::Answered),
-                State::Sent(_) => {}
-                _ => self.advance(i),
-            }
         }
     }
 
@@ -245,7 +229,7 @@ impl Host {
     fn reload(&mut self) {
         self.last_id += 1;
         self.engine = Engine::new(self.config.clone(), &self.last_id.to_string(), self.last_id);
-        (self.wake_at, self.leeway) = (None, Leeway::None);
+        self.wake_at = None;
         for agent in &mut self.agents {
             agent.account = Account::default();
             agent.state = match std::mem::take(&mut agent.state) {
@@ -284,14 +268,9 @@ impl Host {
     }
 
     fn tell(&mut self, event: Event) {
-        let assumed = assumed_actions(self.leeway, &event);
         let reply = self.engine.handle(self.wall, event);
-        if let Some(assumed) = assumed {
-            assert_nothing_was_missed(self.leeway, &assumed, &reply);
-            self.coverage[4] += 1;
-        }
         assert_sound_timer(self.wall, reply.wake_at);
-        (self.wake_at, self.leeway) = (reply.wake_at, reply.leeway);
+        self.wake_at = reply.wake_at;
         reply.actions.into_iter().for_each(|action| self.perform(action));
         for agent in self.agents.iter().filter(|agent| question_of(&agent.state).is_some()) {
             let wake_at = self.wake_at.expect("someone waits, so a timer is set");

@@ -2,7 +2,6 @@
 
 mod host;
 mod ledger;
-mod leeway;
 
 use host::Host;
 use rideout::config::Config;
@@ -19,7 +18,6 @@ const CONFIGS: &[&str] = &[
 ];
 const SEEDS: u64 = 240;
 const MOVES: usize = 400;
-const SPELLS: usize = 20;
 
 fn config(seed: u64) -> Config {
     Config::parse(CONFIGS[seed as usize % CONFIGS.len()], "null").unwrap()
@@ -28,7 +26,7 @@ fn config(seed: u64) -> Config {
 /// The ledger checks each reply: one answer to each question, valid chains, budgets, patience and finite waits.
 #[test]
 fn every_rule_holds_under_any_interleaving_and_nothing_outlives_its_agent() {
-    let mut seen = [0; 5];
+    let mut seen = [0; 4];
     for seed in 0..SEEDS {
         let mut host = Host::new(config(seed), seed);
         (0..MOVES).for_each(|_| host.random_move());
@@ -36,18 +34,5 @@ fn every_rule_holds_under_any_interleaving_and_nothing_outlives_its_agent() {
         assert_eq!(host.dispose_everyone(), 0, "seed {seed}");
         seen.iter_mut().zip(host.coverage()).for_each(|(sum, count)| *sum += count);
     }
-    assert!(seen.iter().all(|&count| count > 100), "holds, retries, follow-ups, surrenders, kept events: {seen:?}");
-}
-
-/// Trouble in short spells, so that the core is often on the edge of calm.
-#[test]
-fn no_event_that_the_host_may_keep_back_needs_an_answer_or_a_timer() {
-    for seed in 0..SEEDS {
-        let mut host = Host::new(config(if seed % 2 == 0 { 0 } else { seed / 2 }), seed);
-        for _ in 0..SPELLS {
-            (0..MOVES / SPELLS).for_each(|_| host.random_move());
-            host.calm_down();
-        }
-        assert!(host.coverage()[4] > 0, "seed {seed} never had leeway");
-    }
+    assert!(seen.iter().all(|&count| count > 100), "holds, retries, follow-ups, surrenders: {seen:?}");
 }
