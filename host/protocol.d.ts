@@ -78,6 +78,8 @@ export type LogLine = {
  */
 level: 'warn' | 'info' | 'debug', text: string, };
 
+export type Millis = number;
+
 export type Outcome = { "type": "started" } & Setup | { "type": "handled" } & Reply | { "type": "excerpt", text: string, } | { "type": "refused", reason: string, };
 
 export type Purpose = "step" | "compaction" | "title" | "other";
@@ -142,7 +144,7 @@ maxRetries?: number,
 /**
  * The expected wait.
  */
-delayMs: number, 
+delayMs: Millis, 
 /**
  * What the chat shows.
  */

@@ -18,9 +18,9 @@ pub struct Backoff {
 impl Backoff {
     /// The wait after `earlier` others.
     pub fn wait(&self, earlier: u32, rng: &mut impl Rng) -> Millis {
-        let doubled = self.first.saturating_mul(2_i64.saturating_pow(earlier)).min(self.longest);
+        let doubled = (self.first * 2_i64.saturating_pow(earlier)).min(self.longest);
         let spread = 1.0 + self.jitter * (2.0 * rng.random::<f64>() - 1.0);
-        ((doubled as f64 * spread).round() as Millis).min(self.longest)
+        Millis::from_f64((doubled.as_f64() * spread).round()).min(self.longest)
     }
 }
 

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use rideout::diagnose::{Matching, Response, diagnose};
 use rideout::redact::{excerpt, redact};
-use rideout::time::Time;
+use rideout::time::{Millis, Time};
 
 static MATCHING: LazyLock<Matching> = LazyLock::new(Matching::default);
 const NOW: Time = Time(1_799_053_200_000);
@@ -15,7 +15,7 @@ const EXCERPT_CHARS: usize = 40;
 libfuzzer_sys::fuzz_target!(|input: (Option<u16>, &str, &str)| {
     let (status, message, body) = input;
     let found = diagnose(&Response { message, status, body: Some(body), ..Response::default() }, &MATCHING, NOW);
-    assert!(found.stated_wait.is_none_or(|wait| wait > 0));
+    assert!(found.stated_wait.is_none_or(|wait| wait > Millis::ZERO));
     assert!(found.status.is_none_or(|status| (400..600).contains(&status)));
 
     let shown = redact(&format!("{message} {KEY} {body}"));

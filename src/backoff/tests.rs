@@ -5,8 +5,9 @@ use super::*;
 
 #[test]
 fn waits_double_within_their_spread_and_never_pass_the_cap() {
-    let (ladder, mut rng) = (Backoff { first: 100, longest: 1000, jitter: 0.2 }, Xoshiro256PlusPlus::seed_from_u64(1));
+    let (ladder, mut rng) =
+        (Backoff { first: Millis(100), longest: Millis::secs(1), jitter: 0.2 }, Xoshiro256PlusPlus::seed_from_u64(1));
     for (earlier, range) in [(0, 80..=120), (2, 320..=480), (4, 800..=1000), (u32::MAX, 800..=1000)] {
-        assert!((0..50).all(|_| range.contains(&ladder.wait(earlier, &mut rng))), "after {earlier}");
+        assert!((0..50).all(|_| range.contains(&ladder.wait(earlier, &mut rng).0)), "after {earlier}");
     }
 }

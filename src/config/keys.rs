@@ -11,6 +11,7 @@ use crate::diagnose::{Matching, Rule};
 use crate::gate::Limits;
 use crate::pattern::Pattern;
 use crate::signals::Class;
+use crate::time::Millis;
 
 const MAIN_KEYS: &[&str] = &[
     "mode",
@@ -75,7 +76,7 @@ pub(super) fn read_rows(main_row: &Value, omp_row: &Value) -> Read<Config> {
     };
     match either("maxDelayMs").into_iter().flatten().next() {
         // It could mean "no limit"; taken at its word, it would resend without pause for hours.
-        Some(field) if config.max_delay == Some(0) && config.max_retries.is_none() => {
+        Some(field) if config.max_delay == Some(Millis::ZERO) && config.max_retries.is_none() => {
             Err(field.expected("more than 0 unless retries are capped (leave the key out for no limit)"))
         }
         _ => Ok(config),

@@ -13,7 +13,7 @@ use crate::backoff::Backoff;
 use crate::diagnose::Matching;
 use crate::gate::Limits;
 use crate::protocol::Route;
-use crate::time::{HOUR, MINUTE, Millis, SECOND};
+use crate::time::Millis;
 
 /// How throttles are ridden out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -93,10 +93,10 @@ impl Default for Config {
     fn default() -> Config {
         Config {
             mode: Mode::Hybrid,
-            patience: 6 * HOUR,
+            patience: Millis::hours(6),
             max_delay: None,
             max_retries: None,
-            floor: 0,
+            floor: Millis::ZERO,
             initial_delay: None,
             jitter: 0.2,
             respect_retry_after: true,
@@ -106,13 +106,13 @@ impl Default for Config {
             limits: BTreeMap::new(),
             thinking: ThinkingConfig {
                 max_retries: 5,
-                backoff: Backoff { first: 500, longest: 8 * SECOND, jitter: 0.25 },
+                backoff: Backoff { first: Millis(500), longest: Millis::secs(8), jitter: 0.25 },
                 repair: true,
             },
             continue_text: None,
             continue_as_user: false,
             max_continues: 8,
-            reset_window: 30 * MINUTE,
+            reset_window: Millis::minutes(30),
             include_subagents: true,
         }
     }

@@ -84,7 +84,7 @@ impl Field {
     }
 
     pub fn millis(&self) -> Read<Millis> {
-        Ok(self.number("a number of milliseconds, 0 or more", |_| true)?.ceil() as Millis)
+        Ok(Millis::from_f64(self.number("a number of milliseconds, 0 or more", |_| true)?.ceil()))
     }
 
     pub fn count(&self) -> Read<u32> {

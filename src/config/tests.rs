@@ -50,8 +50,8 @@ fn the_main_row_and_the_longer_name_win_conflicts_key_by_key() {
     let main = json!({"maxInLoopRetries": 2, "maxRetries": 3, "thinkingBlock": {"maxRetries": 1}});
     let omp = json!({"maxRetries": 4, "floorMs": 9, "thinkingBlock": {"maxRetries": 7, "initialDelayMs": 0}});
     let merged = rows(main, omp).unwrap();
-    assert_eq!((merged.max_retries, merged.floor), (Some(2), 9));
-    assert_eq!((merged.thinking.max_retries, merged.thinking.backoff.first), (1, 0));
+    assert_eq!((merged.max_retries, merged.floor), (Some(2), Millis(9)));
+    assert_eq!((merged.thinking.max_retries, merged.thinking.backoff.first), (1, Millis::ZERO));
 }
 
 #[test]

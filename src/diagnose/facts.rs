@@ -16,7 +16,7 @@ pub const OVERLOADED: u16 = 529;
 const LIMITER_STATUSES: [u16; 4] = [403, TOO_MANY_REQUESTS, 503, OVERLOADED];
 
 /// A wait this long means a spent allowance, whatever the words say.
-pub const LONG_WAIT: Millis = 30 * MINUTE;
+pub const LONG_WAIT: Millis = Millis::minutes(30);
 /// Stock advice to retry is no longer than this, and says nothing of when a day's quota or a balance returns.
 pub const STOCK_ADVICE: Millis = MINUTE;
 
@@ -89,7 +89,7 @@ impl<'a> Facts<'a> {
         let Waits { header, advice, reset, cooldown, .. } = self.waits;
         let refills_steadily = self.quoted.zip(advice).is_some_and(|(quoted, wait)| quoted.refills_within(wait));
         let stated = if class == Class::UsageWindow && !refills_steadily {
-            let least = if self.cues.has(Cue::LongPeriod) { STOCK_ADVICE } else { 0 };
+            let least = if self.cues.has(Cue::LongPeriod) { STOCK_ADVICE } else { Millis::ZERO };
             header.or(reset).or(advice.max(cooldown).filter(|&wait| wait > least))
         } else {
             self.waits.next_try()

@@ -34,14 +34,14 @@ const UNITS: &[(&str, Unit)] = &[
 
 /// The span of a limit, likewise. `x-ratelimit-limit-requests` has none: a minute at OpenAI, a day at Groq.
 const WINDOWS: &[(&str, Millis)] = &[
-    ("-10-second", 10 * SECOND),
+    ("-10-second", Millis::secs(10)),
     ("-second", SECOND),
-    ("-5-minute", 5 * MINUTE),
+    ("-5-minute", Millis::minutes(5)),
     ("-minute", MINUTE),
     ("-hour", HOUR),
     ("-1h", HOUR),
     ("-day", DAY),
-    ("-month", 30 * DAY),
+    ("-month", Millis::hours(30 * 24)),
     ("modelscope-", DAY),
     ("anthropic-", MINUTE),
     ("-tokens", MINUTE),
@@ -103,7 +103,7 @@ fn by_name(headers: &Headers, now: Time) -> impl Iterator<Item = Allowance> {
 pub fn provider_time(headers: &Headers, now: Time) -> Time {
     let date = headers.get("date").and_then(|header| values(header).next());
     let date = date.and_then(|date| jiff::fmt::rfc2822::DateTimeParser::new().parse_timestamp(date).ok());
-    date.map(|date| Time(date.as_millisecond())).map_or(now, |date| now.clamp(date, date + (SECOND - 1)))
+    date.map(|date| Time(date.as_millisecond())).map_or(now, |date| now.clamp(date, date + (SECOND - Millis(1))))
 }
 
 /// Whether the headers show that the account may send nothing.
@@ -169,9 +169,9 @@ fn count(value: &str) -> Option<f64> {
 }
 
 fn seconds(count: f64) -> Option<Millis> {
-    Some((count * SECOND as f64) as Millis).filter(|&ms| ms > 0)
+    Some(SECOND.scale(count)).filter(|&ms| ms > Millis::ZERO)
 }
 
 fn reset(name: &str, value: &str, now: Time) -> Option<Millis> {
-    times::field(name, &value.to_ascii_lowercase(), now).map(|delay| delay.ms).filter(|&ms| ms > 0)
+    times::field(name, &value.to_ascii_lowercase(), now).map(|delay| delay.ms).filter(|&ms| ms > Millis::ZERO)
 }

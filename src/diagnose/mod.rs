@@ -23,7 +23,7 @@ pub use matching::{Matching, Rule};
 pub use text::SCAN_LIMIT;
 
 use crate::signals::{Allowance, Class, Headers};
-use crate::time::{Millis, SECOND, Time};
+use crate::time::{Millis, Time};
 use facts::Facts;
 use verdict::Verdict;
 
@@ -40,7 +40,7 @@ mod codes {
 }
 
 /// The host's own retry abandons a failure that states a longer wait, so reporting one would cost it its retries.
-const LONGEST_WAIT_FOR_HOST: Millis = 10 * SECOND;
+const LONGEST_WAIT_FOR_HOST: Millis = Millis::secs(10);
 
 /// A failed response, as far as the host and the wire let us see it.
 #[derive(Clone, Copy, Debug, Default)]
@@ -114,7 +114,7 @@ pub fn diagnose(response: &Response, matching: &Matching, now: Time) -> Diagnosi
         excluded: matching.excludes(verdict.code, verdict.class),
         code: verdict.code.to_owned(),
         status: facts.status,
-        stated_wait: stated_wait.filter(|&ms| ms > 0),
+        stated_wait: stated_wait.filter(|&ms| ms > Millis::ZERO),
         demand: facts.demand().filter(|_| verdict.class.is_none_or(|class| class == Class::Terminal)),
         allowances: facts.allowances,
         evidence: verdict.evidence,

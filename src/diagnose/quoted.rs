@@ -65,7 +65,7 @@ impl Quoted {
     /// They quote what was used, or ask for just the time that one request takes to return.
     pub fn refills_within(&self, wait: Millis) -> bool {
         let Allowance { limit, window, remaining, .. } = self.allowance;
-        let one_request = window.zip(limit).map(|(window, limit)| (window as f64 / limit).round() as Millis);
+        let one_request = window.zip(limit).map(|(window, limit)| Millis::from_f64((window.as_f64() / limit).round()));
         remaining.is_some() || one_request == Some(wait)
     }
 

@@ -10,12 +10,12 @@ use crate::time::{DAY, HOUR, MINUTE, Millis, SECOND, Time};
 
 #[rustfmt::skip]
 const UNITS: &[(Millis, &[&str])] = &[
-    (1, &["ms", "msec", "millis", "millisecond", "milliseconds", "毫秒"]),
+    (Millis(1), &["ms", "msec", "millis", "millisecond", "milliseconds", "毫秒"]),
     (SECOND, &["s", "sec", "secs", "second", "seconds", "秒钟", "秒"]),
     (MINUTE, &["m", "min", "mins", "minute", "minutes", "分钟", "分"]),
     (HOUR, &["h", "hr", "hrs", "hour", "hours", "个小时", "小时"]),
     (DAY, &["d", "day", "days", "天"]),
-    (7 * DAY, &["week", "weeks", "周"]),
+    (Millis::hours(7 * 24), &["week", "weeks", "周"]),
 ];
 
 /// Layouts, each before any that is a prefix of it. A space matches any number of spaces, or none.
@@ -39,7 +39,7 @@ const CLOCKS: &[&str] = &["%I:%M:%S %p", "%I:%M %p", "%H:%M:%S%.f", "%H:%M", "%I
 const EPOCH_SECONDS_FROM: f64 = 1e9;
 const EPOCH_MILLIS_FROM: f64 = 1e12;
 /// How far a point in time may be off when the provider's clock is unknown.
-const CLOCK_SKEW: Millis = 30 * SECOND;
+const CLOCK_SKEW: Millis = Millis::secs(30);
 /// No date or duration is longer, and reading no further keeps the search for them linear.
 const LONGEST_VALUE: usize = 80;
 
@@ -59,8 +59,8 @@ impl Delay {
 
     fn of(count: f64, unit: Millis) -> Delay {
         // In floating point 4.03 × 1000 is a little over 4030, which must not round up.
-        let ms = (count * unit as f64 - 1e-6).ceil() as Millis;
-        Delay { ms, grain: if count.fract() == 0.0 { unit } else { (unit / 10).max(1) } }
+        let ms = Millis::from_f64((count * unit.as_f64() - 1e-6).ceil());
+        Delay { ms, grain: if count.fract() == 0.0 { unit } else { (unit / 10).max(Millis(1)) } }
     }
 }
 
@@ -73,7 +73,7 @@ pub fn field(name: &str, value: &str, now: Time) -> Option<Delay> {
     }
     duration(value).or_else(|| epoch(value, now)).or_else(|| {
         let unit = match name {
-            _ if name.ends_with("ms") || name.contains("milli") => 1,
+            _ if name.ends_with("ms") || name.contains("milli") => Millis(1),
             _ if name.ends_with("minutes") => MINUTE,
             _ => SECOND,
         };
@@ -86,7 +86,7 @@ pub fn duration(text: &str) -> Option<Delay> {
     let mut rest = clip(text);
     let mut total: Option<Delay> = None;
     while let Some((part, after)) = duration_part(rest) {
-        total = Some(Delay { ms: part.ms.saturating_add(total.map_or(0, |sum| sum.ms)), ..part });
+        total = Some(Delay { ms: total.map_or(part.ms, |sum| sum.ms + part.ms), ..part });
         rest = after.trim_start_matches("(s)").trim_start_matches([' ', ',']).trim_start_matches("and ");
     }
     total
@@ -121,8 +121,8 @@ pub fn number(text: &str) -> Option<(f64, &str)> {
 
 fn epoch(text: &str, now: Time) -> Option<Delay> {
     let (count, _) = number(text).filter(|&(count, _)| count >= EPOCH_SECONDS_FROM)?;
-    let unit = if count >= EPOCH_MILLIS_FROM { 1 } else { SECOND };
-    Some(Delay::until(Time(Delay::of(count, unit).ms), now))
+    let unit = if count >= EPOCH_MILLIS_FROM { Millis(1) } else { SECOND };
+    Some(Delay::until(Time(Delay::of(count, unit).ms.0), now))
 }
 
 /// An epoch time, a date, a time of day, or both, with or without a zone.
@@ -146,12 +146,12 @@ pub fn moment(text: &str, now: Time) -> Option<Delay> {
         let on = |date: Date| Some(Delay::until(instant(&zone, date.to_datetime(clock))?, now));
         let Some((parts, _)) = &dated else {
             let days = [today.yesterday().ok()?, today, today.tomorrow().ok()?];
-            return days.into_iter().filter_map(on).find(|delay| delay.ms > -HOUR);
+            return days.into_iter().filter_map(on).find(|delay| delay.ms > Millis::hours(-1));
         };
         let in_year = |year| on(Date::new(year, parts.month()?, parts.day()?).ok()?);
         match parts.year() {
             Some(year) => in_year(year),
-            None => in_year(today.year()).filter(|delay| delay.ms > -180 * DAY).or_else(|| in_year(today.year() + 1)),
+            None => in_year(today.year()).filter(|delay| delay.ms > DAY * -180).or_else(|| in_year(today.year() + 1)),
         }
     };
     if let Some(zone) = zones::read(after_clock) {
@@ -161,7 +161,7 @@ pub fn moment(text: &str, now: Time) -> Option<Delay> {
     // where the later one would cost eight hours. A bare time of day is too uncertain to use.
     let names_a_place = after_clock.trim_start().strip_prefix('(').is_some_and(|name| name.contains('/'));
     let in_china = in_zone(zones::CHINA).filter(|_| dated.is_some() && !names_a_place)?;
-    if in_china.ms > -HOUR { Some(in_china) } else { in_zone(TimeZone::UTC) }
+    if in_china.ms > Millis::hours(-1) { Some(in_china) } else { in_zone(TimeZone::UTC) }
 }
 
 fn layout<'a>(layouts: &[&str], text: &'a str) -> Option<(BrokenDownTime, &'a str)> {

@@ -1,5 +1,6 @@
 //! Finds the wait that a provider states.
 
+use std::cmp::Reverse;
 use std::sync::LazyLock;
 
 use regex::Regex;
@@ -93,13 +94,16 @@ impl Waits {
     pub fn find(response: &Response, text: &str, cues: &Cues, now: Time) -> Waits {
         let figures = in_text(&text.to_ascii_lowercase(), cues, now);
         let advised = in_headers(response, now);
-        let of = |kind| figures.iter().filter(move |it| it.0 == kind && it.1.ms > 0).map(|&(_, delay)| delay);
+        let of =
+            |kind| figures.iter().filter(move |it| it.0 == kind && it.1.ms > Millis::ZERO).map(|&(_, delay)| delay);
         // A finer figure may be the same wait before rounding. Only a header shortens one that is given in seconds.
         let refine = |chosen: Delay| {
             let in_text = figures.iter().map(|(_, delay)| delay);
             let all = advised.iter().chain(in_text.filter(|delay| chosen.grain > SECOND || delay.ms > chosen.ms));
-            let same_wait = all.filter(|delay| delay.ms > 0 && (chosen.ms - delay.ms).abs() < chosen.grain);
-            same_wait.min_by_key(|delay| (delay.grain, -delay.ms)).unwrap_or(&chosen).ms
+            let same_wait = all.filter(|delay| {
+                delay.ms > Millis::ZERO && (chosen.ms - delay.ms).max(delay.ms - chosen.ms) < chosen.grain
+            });
+            same_wait.min_by_key(|delay| (delay.grain, Reverse(delay.ms))).unwrap_or(&chosen).ms
         };
         let length = |delay: &Delay| delay.ms;
         Waits {
@@ -108,7 +112,7 @@ impl Waits {
             // A wait that is too short costs one request, so of windows that may not be spent the first to reset counts.
             reset: of(Kind::SpentReset).max_by_key(length).or(of(Kind::Reset).min_by_key(length)).map(refine),
             cooldown: of(Kind::Cooldown).max_by_key(length).map(refine),
-            resets_now: figures.iter().any(|&(kind, delay)| kind != Kind::Advice && delay.ms == 0),
+            resets_now: figures.iter().any(|&(kind, delay)| kind != Kind::Advice && delay.ms == Millis::ZERO),
         }
     }
 
@@ -127,7 +131,7 @@ fn in_headers(response: &Response, now: Time) -> Vec<Delay> {
     if delays.is_empty() {
         delays.extend(response.retry_after.map(|ms| Delay { ms, grain: SECOND }));
     }
-    delays.retain(|delay| delay.ms > 0);
+    delays.retain(|delay| delay.ms > Millis::ZERO);
     delays
 }
 

@@ -57,7 +57,7 @@ impl Fields {
     pub fn last_reset(&self, now: Time) -> Option<Millis> {
         let resets = self.0.iter().filter(|(name, _)| self.is_spent(name) == Some(true));
         let delays = resets.filter_map(|(name, value)| {
-            let delay = times::field(name, value, now).filter(|delay| delay.ms > 0)?;
+            let delay = times::field(name, value, now).filter(|delay| delay.ms > Millis::ZERO)?;
             Some((!name.ends_with("unifiedreset"), delay.ms))
         });
         delays.max().map(|(_, ms)| ms)

@@ -4,7 +4,7 @@ use crate::protocol::{Failure, RetryRecord, StepRef};
 use crate::time::Millis;
 
 /// The longest delay that the host's validator admits.
-const MAX_LOGGED_DELAY: Millis = i32::MAX as Millis;
+const MAX_LOGGED_DELAY: Millis = Millis(i32::MAX as i64);
 
 /// What a chain's retries do. Its name ends the policy key.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -71,7 +71,7 @@ impl Chain {
             policy_key: self.key.clone(),
             retry: self.length,
             max_retries: self.cap,
-            delay_ms: delay.clamp(0, MAX_LOGGED_DELAY),
+            delay_ms: delay.clamp(Millis::ZERO, MAX_LOGGED_DELAY),
             failure,
         }
     }

@@ -5,10 +5,10 @@ use super::agent::Caller;
 use super::setback::Setback;
 use crate::protocol::{Action, Id, Route};
 use crate::text::{Stop, Voice};
-use crate::time::{HOUR, MINUTE, Millis, SECOND, Time};
+use crate::time::{HOUR, MINUTE, Millis, Time};
 
 /// Shorter waits pass unmentioned.
-const WORTH_A_LINE: Millis = 5 * SECOND;
+const WORTH_A_LINE: Millis = Millis::secs(5);
 /// The least time between two lines of one kind.
 const LINE_GAP: Millis = MINUTE;
 /// How long a route is kept only to announce its recovery.
@@ -36,7 +36,9 @@ impl Narrator {
     }
 
     pub fn is_rested(&self, now: Time) -> bool {
-        now >= self.resigned_until.max(self.quiet_until + if self.owes_last_line { LAST_LINE_KEPT } else { 0 })
+        now >= self
+            .resigned_until
+            .max(self.quiet_until + if self.owes_last_line { LAST_LINE_KEPT } else { Millis::ZERO })
     }
 }
 

@@ -43,7 +43,7 @@ impl Engine {
             message: &failure.message,
             code: &failure.code,
             status: failure.status.or(http.map(|http| http.status)),
-            retry_after: failure.provider_retry_after_ms.map(|wait| wait.ceil() as Millis),
+            retry_after: failure.provider_retry_after_ms.map(|wait| Millis::from_f64(wait.ceil())),
             headers: http.map(|http| &http.headers),
             body: http.and_then(|http| http.body.as_deref()),
         };
@@ -76,7 +76,7 @@ impl Engine {
                 },
                 code: diagnosis.code.clone(),
                 status: diagnosis.status.or(failure.status).filter(|status| (100..600).contains(status)),
-                provider_retry_after_ms: diagnosis.stated_wait.map(|wait| wait as f64),
+                provider_retry_after_ms: diagnosis.stated_wait.map(Millis::as_f64),
             }
         });
         if let Some(effort) = self.effort(caller) {

@@ -8,14 +8,14 @@ use crate::backoff::Backoff;
 use crate::gate::FALSE_HINTS;
 use crate::protocol::WaitKind;
 use crate::signals::Class;
-use crate::time::{MINUTE, Millis, SECOND, Time};
+use crate::time::{Millis, Time};
 
 /// Where doubled waits stop growing, unless `maxDelayMs` says otherwise.
-const LONGEST_GUESS: Millis = 5 * MINUTE;
+const LONGEST_GUESS: Millis = Millis::minutes(5);
 /// The gate probes as if tries were free. Counted ones are spread out, so that ten retries or eight follow-ups
 /// outlast an outage of several minutes.
-const COUNTED_RETRIES: Backoff = Backoff { first: SECOND / 2, longest: LONGEST_GUESS, jitter: 0.0 };
-const COUNTED_FOLLOW_UPS: Backoff = Backoff { first: 2 * SECOND, ..COUNTED_RETRIES };
+const COUNTED_RETRIES: Backoff = Backoff { first: Millis(500), longest: LONGEST_GUESS, jitter: 0.0 };
+const COUNTED_FOLLOW_UPS: Backoff = Backoff { first: Millis::secs(2), ..COUNTED_RETRIES };
 
 impl Engine {
     /// The latest that a wait in place may end, if it begins now.
@@ -42,8 +42,8 @@ impl Engine {
         }
         if let Some(first) = by_the_user {
             let longest = self.config.max_delay.unwrap_or(LONGEST_GUESS.max(first));
-            let guess =
-                Backoff { first: first.max(1), longest, jitter: self.config.jitter }.wait(earlier, &mut self.rng);
+            let guess = Backoff { first: first.max(Millis(1)), longest, jitter: self.config.jitter }
+                .wait(earlier, &mut self.rng);
             return Span::exactly(stated.max(now + guess).min(latest));
         }
         // A stated wait that has closed the route is left to the gate, which lifts it for all once a probe is accepted.

@@ -5,7 +5,7 @@ use super::agent::Caller;
 use super::route::Cause;
 use crate::gate::Ticket;
 use crate::protocol::{Action, Id, Purpose, Route, WaitKind};
-use crate::time::Time;
+use crate::time::{Millis, Time};
 
 /// The gate picks a time within this span.
 #[derive(Clone, Copy, Debug)]
@@ -92,7 +92,7 @@ impl Engine {
         // A release can hand an unused ticket back, so the gates are polled until none has news.
         while let Some(route) = self.routes.values_mut().find(|r| r.changed || r.wake_at.is_some_and(|at| at <= now)) {
             let poll = route.gate.poll(now);
-            (route.changed, route.wake_at) = (false, poll.wake_at.map(|at| at.max(now + 1)));
+            (route.changed, route.wake_at) = (false, poll.wake_at.map(|at| at.max(now + Millis(1))));
             poll.released.into_iter().for_each(|id| self.release(id));
         }
     }
@@ -142,7 +142,7 @@ impl Engine {
             if route.waits.is_empty() {
                 route.narrator.nobody_waits();
             }
-            self.totals.waited = self.totals.waited.saturating_add(self.clock.now - wait.began);
+            self.totals.waited += self.clock.now - wait.began;
         }
         Some(wait)
     }

@@ -1,29 +1,29 @@
 //! Times when the whole route is shut: stated waits, spent usage windows, and long runs of rejections.
 
 use crate::signals::Class;
-use crate::time::{HOUR, MINUTE, Millis, SECOND, Time};
+use crate::time::{HOUR, Millis, Time};
 
 /// Added to a stated wait, which the provider may have rounded down to the millisecond.
-pub const PADDING: Millis = 2;
+pub const PADDING: Millis = Millis(2);
 /// After this many hints have proved too short, a hint is only a lower bound.
 pub const FALSE_HINTS: u32 = 2;
 /// A longer wait closes the route even when it is always the same: it is too costly a claim to ignore.
-const LONGEST_STOCK_ANSWER: Millis = 10 * SECOND;
+const LONGEST_STOCK_ANSWER: Millis = Millis::secs(10);
 /// The first pause in a usage window with no stated reset. It doubles with each probe that fails.
-const FIRST_USAGE_PAUSE: Millis = 10 * MINUTE;
+const FIRST_USAGE_PAUSE: Millis = Millis::minutes(10);
 const LONGEST_USAGE_PAUSE: Millis = HOUR;
 /// How long the probe of a usage window may stay unanswered before another follows it.
-const USAGE_PROBE_TIMEOUT: Millis = 30 * SECOND;
+const USAGE_PROBE_TIMEOUT: Millis = Millis::secs(30);
 /// A run of this many rejections is spaced out whatever the learner thinks.
 const LONG_RUN: u32 = 12;
 /// Its gaps are then at least its age over this, which keeps an endless run under 200 requests in 6 hours.
-const AGE_PER_GAP: Millis = 8;
+const AGE_PER_GAP: i64 = 8;
 /// They start from this, however quickly the rejections come.
-const SHORTEST_GAP: Millis = 50;
+const SHORTEST_GAP: Millis = Millis(50);
 /// No guessed gap grows beyond this.
-pub const LONGEST_GAP: Millis = 4 * MINUTE;
+pub const LONGEST_GAP: Millis = Millis::minutes(4);
 /// A run is over when nothing has been tried for this long after the route might have opened.
-const RUN_EXPIRES: Millis = 10 * MINUTE;
+const RUN_EXPIRES: Millis = Millis::minutes(10);
 
 /// Rejections with no acceptance between them.
 #[derive(Clone, Copy, Debug)]
@@ -116,14 +116,14 @@ impl Closure {
         if let Some(hint) = &mut self.hint {
             hint.probed = true;
         }
-        if self.usage_pause > 0 {
+        if self.usage_pause > Millis::ZERO {
             self.guessed_until = now + USAGE_PROBE_TIMEOUT;
         }
     }
 
     /// A probe that ended with no verdict leaves its job to the next request.
     pub fn abandoned(&mut self, now: Time, sent: Time) {
-        if self.usage_pause > 0 && self.guessed_until == sent + USAGE_PROBE_TIMEOUT {
+        if self.usage_pause > Millis::ZERO && self.guessed_until == sent + USAGE_PROBE_TIMEOUT {
             self.guessed_until = now;
         }
     }
@@ -139,7 +139,7 @@ impl Closure {
             self.strikes = 0;
         }
         (self.stated_until, self.guessed_until) = (self.stated_until.min(now), self.guessed_until.min(now));
-        self.usage_pause = 0;
+        self.usage_pause = Millis::ZERO;
     }
 
     pub fn rejected(&mut self, now: Time, stamp: Stamp, class: Class, stated_wait: Millis) {
@@ -152,7 +152,7 @@ impl Closure {
             (self.strikes, self.discredited) = (self.strikes.saturating_add(1), wait);
             self.hint.take_if(|hint| hint.probed);
         }
-        if stated_wait > 0 {
+        if stated_wait > Millis::ZERO {
             self.stated_until = self.stated_until.max(now + stated_wait + PADDING);
             self.hint = Some(Hint { wait: stated_wait, probed: false });
         }
@@ -165,16 +165,19 @@ impl Closure {
         let Run { since, length } = *run;
 
         if self.owes_probe() {
-            (self.guessed_until, self.usage_pause) = (now, 0);
+            (self.guessed_until, self.usage_pause) = (now, Millis::ZERO);
         } else if class == Class::UsageWindow {
-            if is_news || self.usage_pause == 0 {
-                self.usage_pause = (2 * self.usage_pause).clamp(FIRST_USAGE_PAUSE, LONGEST_USAGE_PAUSE);
+            if is_news || self.usage_pause == Millis::ZERO {
+                self.usage_pause = (self.usage_pause * 2).clamp(FIRST_USAGE_PAUSE, LONGEST_USAGE_PAUSE);
             }
             self.guessed_until = now + self.usage_pause;
         } else if is_news {
-            let gap =
-                if length >= LONG_RUN { ((now - since) / AGE_PER_GAP).clamp(SHORTEST_GAP, LONGEST_GAP) } else { 0 };
-            (self.guessed_until, self.usage_pause) = (now + gap, 0);
+            let gap = if length >= LONG_RUN {
+                ((now - since) / AGE_PER_GAP).clamp(SHORTEST_GAP, LONGEST_GAP)
+            } else {
+                Millis::ZERO
+            };
+            (self.guessed_until, self.usage_pause) = (now + gap, Millis::ZERO);
         }
     }
 }

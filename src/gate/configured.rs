@@ -7,7 +7,7 @@ use crate::signals::Unit;
 use crate::time::{MINUTE, Millis, Time};
 
 /// A request is counted for a little over the minute, in case it arrived late.
-const COUNTED_FOR: Millis = MINUTE + JITTER;
+const COUNTED_FOR: Millis = Millis(MINUTE.0 + JITTER.0);
 
 impl Limits {
     /// Whether `count` more requests may be open.
@@ -34,8 +34,9 @@ fn minute_opens_at(now: Time, ledger: &Ledger, demand: &Demand, limit: f64, cost
         return now;
     }
     // Under one request a minute, the window stretches until it holds one.
-    let (limit, span) = if limit < 1.0 { (1.0, (COUNTED_FOR as f64 / limit) as Millis) } else { (limit, COUNTED_FOR) };
+    let (limit, span) =
+        if limit < 1.0 { (1.0, Millis::from_f64(COUNTED_FOR.as_f64() / limit)) } else { (limit, COUNTED_FOR) };
     let (room, later) = demand.split(cost(demand.size), limit);
     let opens = ledger.sheds_to(limit - room, now - span, cost).map_or(now, |sent| sent + span);
-    opens + (later / limit * span as f64) as Millis
+    opens + Millis::from_f64(later / limit * span.as_f64())
 }

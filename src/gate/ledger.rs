@@ -10,7 +10,7 @@ pub const MEMORY: Millis = HOUR;
 /// The most attempts remembered, which bounds memory and the cost of a call.
 const CAPACITY: usize = 4096;
 /// How much the trip to the provider may vary. Requests sent closer together than this may arrive in any order.
-pub const JITTER: Millis = 110;
+pub const JITTER: Millis = Millis(110);
 
 /// An attempt's position among all that the route has ever made.
 pub type Serial = u64;

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::api::Ticket;
 use super::closure::LONGEST_GAP;
 use super::ledger::{Ledger, Outcome};
-use crate::time::{Millis, SECOND, Time};
+use crate::time::{Millis, Time};
 
 /// How often others must have been accepted between a request's rejections before it is blamed.
 const TIMES_PASSED: u32 = 2;
@@ -14,7 +14,7 @@ const BAD_LUCK: f64 = 5e-4;
 /// How many of the latest attempts give that rate.
 const SAMPLE: usize = 100;
 /// A misfit's first pause, and its growth with each further miss: slow, since it may only be unlucky.
-const FIRST_PAUSE: Millis = SECOND / 4;
+const FIRST_PAUSE: Millis = Millis(250);
 const PAUSE_GROWTH: f64 = 1.25;
 
 /// A lane whose latest attempt was rejected.
@@ -38,7 +38,7 @@ pub struct Misfits {
 impl Misfits {
     /// When a misfit may try again; `None` for any other lane.
     pub fn resumes_at(&self, lane: u64) -> Option<Time> {
-        self.missing.get(&lane).filter(|missing| missing.pause > 0).map(|missing| missing.resumes_at)
+        self.missing.get(&lane).filter(|missing| missing.pause > Millis::ZERO).map(|missing| missing.resumes_at)
     }
 
     /// Whether the lane has missed again after others got through. A wait that it is told may then be its alone.
@@ -53,7 +53,7 @@ impl Misfits {
 
     /// Notes a rejection, and tells whether the request is to blame.
     pub fn rejected(&mut self, now: Time, ticket: &Ticket, stated_wait: Millis, ledger: &Ledger) -> bool {
-        let first = Missing { accepts: self.accepts, passed: 0, pause: 0, resumes_at: now };
+        let first = Missing { accepts: self.accepts, passed: 0, pause: Millis::ZERO, resumes_at: now };
         let missing = self.missing.entry(ticket.lane).or_insert(first);
         if ticket.misses == 0 {
             *missing = first;
@@ -61,9 +61,10 @@ impl Misfits {
         missing.passed += u32::from(missing.accepts < self.accepts);
         missing.accepts = self.accepts;
         let Missing { passed, pause, .. } = *missing;
-        let blamed = pause > 0 || (passed >= TIMES_PASSED && self.chance_of_run(ticket, passed, ledger) < BAD_LUCK);
+        let blamed =
+            pause > Millis::ZERO || (passed >= TIMES_PASSED && self.chance_of_run(ticket, passed, ledger) < BAD_LUCK);
         if blamed {
-            let pause = ((PAUSE_GROWTH * pause as f64) as Millis).clamp(FIRST_PAUSE, LONGEST_GAP);
+            let pause = pause.scale(PAUSE_GROWTH).clamp(FIRST_PAUSE, LONGEST_GAP);
             let resumes_at = now + pause.max(stated_wait);
             self.missing.insert(ticket.lane, Missing { accepts: self.accepts, passed, pause, resumes_at });
         }

@@ -31,10 +31,10 @@ use reported::{Reported, Response};
 use sizes::Sizes;
 
 use crate::signals::{Allowance, Class};
-use crate::time::{MINUTE, Millis, SECOND, Time};
+use crate::time::{Millis, SECOND, Time};
 
 /// How long a gate stays awake after its last rejection or closure, and how long it is kept after its last request.
-const LINGER: Millis = 10 * MINUTE;
+const LINGER: Millis = Millis::minutes(10);
 
 /// A ticket that has been released and has not ended.
 #[derive(Clone, Copy, Debug)]
@@ -154,7 +154,7 @@ impl Gate {
         self.active_at = now;
         self.fails_in_stream |= flight.accepted;
         self.doze(now);
-        let stated_wait = rejection.stated_wait.unwrap_or(0);
+        let stated_wait = rejection.stated_wait.unwrap_or(Millis::ZERO);
         let is_usage_window = rejection.class == Class::UsageWindow;
         if !is_usage_window && self.misfits.rejected(now, &ticket, stated_wait, &self.ledger) {
             self.ledger.refuse(serial, Outcome::Void);
@@ -163,7 +163,8 @@ impl Gate {
             return self.reconsider();
         }
         let is_its_own = !is_usage_window && self.misfits.is_suspect(ticket.lane);
-        let stated_wait = if is_its_own || self.closure.is_stock_answer(stated_wait) { 0 } else { stated_wait };
+        let stated_wait =
+            if is_its_own || self.closure.is_stock_answer(stated_wait) { Millis::ZERO } else { stated_wait };
         self.closure.rejected(now, sent, rejection.class, stated_wait);
         let reported = self.reported.rejected(flight.response(now), &rejection.allowances);
         let closed_for = surely_closed_for(stated_wait);
@@ -303,5 +304,5 @@ impl Gate {
 
 /// A stated wait may have been rounded up, to the second if it is a whole number of them.
 fn surely_closed_for(stated_wait: Millis) -> Millis {
-    stated_wait.saturating_sub(if stated_wait % SECOND == 0 { SECOND } else { SECOND / 10 }).max(0)
+    (stated_wait - if stated_wait.0 % SECOND.0 == 0 { SECOND } else { SECOND / 10 }).max(Millis::ZERO)
 }

@@ -5,7 +5,7 @@ use super::api::{Poll, Ticket, TicketId};
 use super::closure::LONGEST_GAP;
 use super::demand::Demand;
 use super::learner::Verdict;
-use crate::time::{MINUTE, Millis, SECOND, Time};
+use crate::time::{MINUTE, Millis, Time};
 
 /// The most tickets that one poll releases while a limit is being followed, which bounds the cost of the call.
 const BATCH: usize = 16;
@@ -14,7 +14,7 @@ const SPARE_ROOM: u32 = 4;
 /// The agents have gone quiet when none has had a request open for this long.
 const QUIET_SPELL: Millis = MINUTE;
 /// How long a request is taken to stay open, for a countdown that depends on a free slot.
-const SLOT_GUESS: Millis = 5 * SECOND;
+const SLOT_GUESS: Millis = Millis::secs(5);
 
 impl Gate {
     /// Releases what may go now. `wake_at` is `None` with tickets still queued only if a request is open.
@@ -25,7 +25,7 @@ impl Gate {
         let mut released = Vec::new();
         while let Some(ticket) = self.queue.head(self.ledger.ends_in_rejection()) {
             let verdict = match released.len() {
-                BATCH.. if self.learner.is_some() => Verdict::Hold(Some(now + 1)),
+                BATCH.. if self.learner.is_some() => Verdict::Hold(Some(now + Millis(1))),
                 _ if ticket.background => self.judge_background(now, &ticket),
                 _ => self.judge(now, &ticket),
             };
@@ -50,7 +50,7 @@ impl Gate {
             self.closure.until().max(ticket.not_before).max(self.limits.opens_at(now, &self.ledger, &demand));
         if let Some(slots) = self.limits.concurrency.map(|slots| i64::from(slots.max(1))) {
             let turns = (i64::from(self.ledger.open()) + ahead as i64) / slots;
-            opens = opens.max(now + turns * SLOT_GUESS);
+            opens = opens.max(now + SLOT_GUESS * turns);
         }
         if ahead == 0 && self.closure.owes_probe() {
             return opens;

@@ -9,12 +9,14 @@ use crate::time::{DAY, HOUR, MINUTE, Millis, SECOND};
 impl Voice {
     /// The two largest units of a duration.
     pub fn duration(self, length: Millis) -> String {
-        if (1..SECOND).contains(&length) {
-            return say!(self, "{length} ms", "{length} 毫秒");
+        if length > Millis::ZERO && length < SECOND {
+            let Millis(count) = length;
+            return say!(self, "{count} ms", "{count} 毫秒");
         }
-        let length = length.max(0).saturating_add(SECOND / 2);
-        let (days, hours) = (length / DAY, length % DAY / HOUR);
-        let (minutes, seconds) = (length % HOUR / MINUTE, length % MINUTE / SECOND);
+        let rounded = length.max(Millis::ZERO) + SECOND / 2;
+        let count = |unit: Millis, within: Millis| rounded.0 % within.0 / unit.0;
+        let (days, hours) = (rounded.0 / DAY.0, count(HOUR, DAY));
+        let (minutes, seconds) = (count(MINUTE, HOUR), count(SECOND, MINUTE));
         let parts = [
             (days, say!(self, "{days} d", "{days} 天")),
             (hours, say!(self, "{hours} h", "{hours} 小时")),
@@ -33,7 +35,7 @@ impl Voice {
         let civil =
             |after| offset.to_datetime(Timestamp::from_millisecond((self.now + after).0).unwrap_or(Timestamp::MAX));
         let at = civil(delay);
-        let layout = if at.date() == civil(0).date() { "%H:%M:%S" } else { "%Y-%m-%d %H:%M" };
+        let layout = if at.date() == civil(Millis::ZERO).date() { "%H:%M:%S" } else { "%Y-%m-%d %H:%M" };
         if offset == Offset::UTC {
             format!("{} UTC", at.strftime(layout))
         } else {

@@ -1,6 +1,6 @@
 //! How well the real engine paces agents in the simulator. The bounds are loose: exact figures are the benchmark's job.
 
-use rideout::time::MINUTE;
+use testbed::clock::MINUTE;
 use testbed::sim::{Family, Policy, Rival, Scenario, Score, Simulation, generate};
 
 /// Eight agents of 25 steps, under the given keys.

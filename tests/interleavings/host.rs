@@ -5,7 +5,7 @@ use rand::{RngExt, SeedableRng};
 use rideout::config::Config;
 use rideout::engine::Engine;
 use rideout::protocol::{Action, AgentRef, Ending, Event, Failure, Id, Purpose, Reasoning, Route, StepRef};
-use rideout::time::{DAY, HOUR, Millis, Time};
+use rideout::time::{DAY, Millis, Time};
 
 use crate::ledger::{Account, Chains, assert_sound_timer};
 
@@ -79,8 +79,8 @@ impl Host {
             engine: Engine::new(config.clone(), "first", seed),
             config,
             rng: Xoshiro256PlusPlus::seed_from_u64(seed),
-            wall: Time(20_000 * DAY),
-            elapsed: 0,
+            wall: Time::default() + DAY * 20_000,
+            elapsed: Millis::ZERO,
             wake_at: None,
             last_id: 0,
             agents: Default::default(),
@@ -100,9 +100,9 @@ impl Host {
         match self.rng.random_range(0..200) {
             0 => self.reload(),
             1 => self.dispose(i),
-            2 => self.pass_up_to(8 * HOUR),
+            2 => self.pass_up_to(Millis::hours(8)),
             3 => {
-                self.wall = self.wall - self.rng.random_range(0..8 * HOUR);
+                self.wall = self.wall - self.any_time(Millis::hours(8));
                 self.tell(Event::Tick);
             }
             4..=5 => self.stop(i),
@@ -116,8 +116,8 @@ impl Host {
                 self.agents[i].switched = true;
                 self.tell(Event::ModelPicked { agent, route });
             }
-            10..=30 => self.pass(self.wake_at.map_or(100, |at| at - self.wall)),
-            31..=40 => self.pass_up_to(3000),
+            10..=30 => self.pass(self.wake_at.map_or(Millis(100), |at| at - self.wall)),
+            31..=40 => self.pass_up_to(Millis::secs(3)),
             _ => self.advance(i),
         }
     }
@@ -140,7 +140,7 @@ impl Host {
     /// Returns how much the core still remembers once the longest stated wait is over.
     pub fn dispose_everyone(&mut self) -> usize {
         (0..AGENTS).for_each(|i| self.dispose(i));
-        self.pass(50_000 * DAY);
+        self.pass(DAY * 50_000);
         assert_eq!(self.wake_at, None);
         self.engine.remembered()
     }
@@ -242,7 +242,7 @@ impl Host {
     }
 
     fn pass_up_to(&mut self, most: Millis) {
-        let time = self.rng.random_range(0..most);
+        let time = self.any_time(most);
         self.pass(time);
     }
 
@@ -261,6 +261,10 @@ impl Host {
         self.agents[i].bound =
             self.elapsed + longest.unwrap_or(self.config.patience).max(self.config.thinking.backoff.longest);
         self.agents[i].state = state;
+    }
+
+    fn any_time(&mut self, most: Millis) -> Millis {
+        Millis(self.rng.random_range(0..most.0))
     }
 
     fn any_route(&mut self) -> Route {

@@ -28,7 +28,10 @@ impl Account {
             assert!(config.retries_in_place() && self.retries <= config.max_retries.unwrap_or(u32::MAX));
             assert!(record.delay_ms <= config.max_delay.unwrap_or(config.patience));
             // After a sleep between the failure and the question, one retry at once is still due.
-            self.assert_patient(config, if record.delay_ms > 0 { elapsed + record.delay_ms } else { self.last_failed });
+            self.assert_patient(
+                config,
+                if record.delay_ms > Millis::ZERO { elapsed + record.delay_ms } else { self.last_failed },
+            );
         } else {
             self.thinking_retries += 1;
             assert!(self.thinking_retries <= config.thinking.max_retries);
@@ -43,7 +46,7 @@ impl Account {
 
     pub fn assert_patient(&self, config: &Config, until: Millis) {
         let since = self.throttled_since.expect("only a throttle is waited out");
-        assert!(until - since <= config.patience, "waits {} ms after its first throttle", until - since);
+        assert!(until - since <= config.patience, "waits {:?} after its first throttle", until - since);
     }
 }
 
@@ -67,7 +70,7 @@ impl Chains {
         }
         assert_eq!(record.mode, if record.max_retries.is_some() { "normal" } else { "always" });
         assert!(record.retry <= record.max_retries.unwrap_or(u32::MAX));
-        assert!((0..=i32::MAX.into()).contains(&record.delay_ms));
+        assert!((Millis::ZERO..=Millis(i32::MAX.into())).contains(&record.delay_ms));
         assert!(!record.failure.message.is_empty() && !record.failure.code.is_empty());
         assert!(record.failure.provider_retry_after_ms.is_none_or(|wait| wait > 0.0));
     }

@@ -17,8 +17,12 @@ fn the_headers_of_one_limit_are_joined_in_any_word_order() {
         ("x-ratelimit-reset-requests", "1.5s"),
     ];
     let expected = [
-        Allowance { remaining: Some(100.0), resets_in: Some(20_000), ..limit(Unit::InputTokens, 9000.0, Some(MINUTE)) },
-        Allowance { resets_in: Some(1500), ..limit(Unit::Requests, 60.0, None) },
+        Allowance {
+            remaining: Some(100.0),
+            resets_in: Some(Millis::secs(20)),
+            ..limit(Unit::InputTokens, 9000.0, Some(MINUTE))
+        },
+        Allowance { resets_in: Some(Millis(1500)), ..limit(Unit::Requests, 60.0, None) },
         limit(Unit::Requests, 1000.0, Some(DAY)),
     ];
     assert_eq!(allowances(&headers(&pairs), NOW), expected);
@@ -28,7 +32,10 @@ fn the_headers_of_one_limit_are_joined_in_any_word_order() {
 #[test]
 fn each_item_of_a_structured_header_finds_its_policy() {
     let pairs = [("ratelimit", r#""a";r=5;t=2, "b";r=0;t=9"#), ("ratelimit-policy", r#""b";q=50;w=60"#)];
-    assert_eq!(allowances(&headers(&pairs), NOW)[1..], [spent(limit(Unit::Requests, 50.0, Some(MINUTE)), 9000)]);
+    assert_eq!(
+        allowances(&headers(&pairs), NOW)[1..],
+        [spent(limit(Unit::Requests, 50.0, Some(MINUTE)), Millis::secs(9))]
+    );
 }
 
 fn spent(limit: Allowance, resets_in: Millis) -> Allowance {
@@ -38,8 +45,8 @@ fn spent(limit: Allowance, resets_in: Millis) -> Allowance {
 #[test]
 fn the_seventh_draft_is_one_limit() {
     let pairs = [("ratelimit", "limit=40, remaining=0, reset=17"), ("ratelimit-policy", "900;w=3600, 40;w=60")];
-    assert_eq!(allowances(&headers(&pairs), NOW), [spent(limit(Unit::Requests, 40.0, Some(MINUTE)), 17_000)]);
-    assert_eq!(judge_with(&pairs, 429, "").stated_wait, Some(17_000));
+    assert_eq!(allowances(&headers(&pairs), NOW), [spent(limit(Unit::Requests, 40.0, Some(MINUTE)), Millis::secs(17))]);
+    assert_eq!(judge_with(&pairs, 429, "").stated_wait, Some(Millis::secs(17)));
 }
 
 #[test]
@@ -47,7 +54,7 @@ fn of_repeated_headers_the_tightest_counter_counts() {
     for separator in ["\n", ", "] {
         let [limits, left, resets] = [["500", "20"], ["499", "0"], ["50", "8"]].map(|values| values.join(separator));
         let pairs = [("x-ratelimit-limit", &*limits), ("x-ratelimit-remaining", &left), ("x-ratelimit-reset", &resets)];
-        assert_eq!(allowances(&headers(&pairs), NOW), [spent(limit(Unit::Requests, 20.0, None), 8000)]);
+        assert_eq!(allowances(&headers(&pairs), NOW), [spent(limit(Unit::Requests, 20.0, None), Millis::secs(8))]);
     }
 }
 

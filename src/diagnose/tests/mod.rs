@@ -7,6 +7,7 @@ mod waits;
 mod windows;
 
 use super::*;
+use crate::time::SECOND;
 
 /// 2027-01-04T09:00:00Z, a Monday.
 const NOW: Time = Time(1_799_053_200_000);

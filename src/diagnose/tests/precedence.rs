@@ -18,7 +18,10 @@ fn the_first_rule_for_the_route_outranks_the_built_in_diagnosis() {
     ];
     let matching = Matching { rules, ..Matching::default() };
     let found = diagnose(&failure(500, "insufficient balance. Retry in 3s"), &matching, NOW);
-    assert_eq!((found.class, &*found.code, found.stated_wait), (Some(Class::Overloaded), "SERVER", Some(3000)));
+    assert_eq!(
+        (found.class, &*found.code, found.stated_wait),
+        (Some(Class::Overloaded), "SERVER", Some(Millis::secs(3)))
+    );
     assert_eq!(found.evidence, "rules[1]");
 
     let found = diagnose(&Response { body: Some(r"\u4f11\u606f"), ..failure(429, "Failed") }, &matching, NOW);

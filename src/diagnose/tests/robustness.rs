@@ -34,7 +34,7 @@ fn any_jumble_of_fragments_at_any_time_gives_sane_figures() {
         let text: String = (0..6).map(|_| fragments[random.random_range(0..fragments.len())]).collect();
         let headers = headers(&[("retry-after", &text), ("x-ratelimit-limit", &text), ("x-ratelimit-reset", &text)]);
         let found = diagnose(&Response { headers: Some(&headers), ..failure(429, &text) }, &Matching::default(), now);
-        assert!(found.class.is_some() && found.stated_wait.is_none_or(|wait| wait > 0), "{text}");
+        assert!(found.class.is_some() && found.stated_wait.is_none_or(|wait| wait > Millis::ZERO), "{text}");
         assert!(found.allowances.iter().filter_map(|it| it.limit).all(|it| it > 0.0 && it.is_finite()), "{text}");
     }
 }

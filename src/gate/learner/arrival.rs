@@ -75,11 +75,11 @@ impl Arrival {
             Outcome::Accepted => Role::Accept,
             Outcome::Pending if echo.presumed_at(attempt) <= Some(now) => Role::Accept,
             Outcome::Rejected { closed_for, reported } if !(reported && record.follows_counters) => {
-                Role::Rejection(closed_for as f64)
+                Role::Rejection(closed_for.as_f64())
             }
             Outcome::Pending | Outcome::Unknown | Outcome::Rejected { .. } => Role::Load,
         };
-        let left = (attempt.at - now) as f64;
+        let left = (attempt.at - now).as_f64();
         Some(Arrival {
             at: left,
             left,

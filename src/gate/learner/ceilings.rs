@@ -61,7 +61,7 @@ impl Ceilings<'_> {
             .quotes
             .iter()
             .filter(|quote| quote.unit == unit || (quote.unit, unit) == (Unit::InputTokens, Unit::Tokens));
-        let suits = |quote: &&Quote| gauge.model().suits(quote.window.unwrap_or(MINUTE) as f64, quote.limit);
+        let suits = |quote: &&Quote| gauge.model().suits(quote.window.unwrap_or(MINUTE).as_f64(), quote.limit);
         quotes.find(suits).map(|quote| quote.limit)
     }
 }

@@ -1,7 +1,7 @@
 //! A limit that is always obeyed is never disproved, so now and then a request goes early on purpose.
 
 use super::plan::Outlook;
-use crate::time::{MINUTE, Millis, SECOND, Time};
+use crate::time::{Millis, Time};
 
 /// A dare is due when holding back has probably wasted this many times the price of a rejection.
 const REGRET_IN_PRICES: f64 = 3.0;
@@ -10,8 +10,8 @@ const REGRET_IN_PRICES: f64 = 3.0;
 const SPARED_POWER: f64 = 3.0;
 /// A limit may also have lifted. It is tested after this share of its age, within bounds.
 const LIFT_GAP_PER_AGE: f64 = 0.45;
-const SHORTEST_LIFT_GAP: Millis = 55 * SECOND;
-const LONGEST_LIFT_GAP: Millis = 6 * MINUTE;
+const SHORTEST_LIFT_GAP: Millis = Millis::secs(55);
+const LONGEST_LIFT_GAP: Millis = Millis::minutes(6);
 /// And only after this many accepts, unless the longest gap has passed.
 const ACCEPTS_PER_LIFT_TEST: u32 = 8;
 /// A dare goes at a different point of each hold, between these shares of it. At the start it would meet any limit
@@ -74,7 +74,7 @@ impl Dares {
     }
 
     pub fn sent(&mut self, now: Time) {
-        let is_early = self.hold.as_ref().is_some_and(|hold| ((now - hold.judged_at) as f64) < hold.planned.floor());
+        let is_early = self.hold.as_ref().is_some_and(|hold| (now - hold.judged_at).as_f64() < hold.planned.floor());
         self.streak = self.streak.saturating_add(is_early.into());
         self.settle(now);
     }
@@ -82,7 +82,7 @@ impl Dares {
     /// Ends the hold in progress, and tells when it began, how long it was to be, and its aim.
     fn settle(&mut self, now: Time) -> Option<(Time, f64, Option<f64>)> {
         let hold = self.hold.take()?;
-        self.regret += hold.outlook.waste(hold.planned.min((now - hold.judged_at) as f64));
+        self.regret += hold.outlook.waste(hold.planned.min((now - hold.judged_at).as_f64()));
         Some((hold.began, hold.length, hold.aim))
     }
 
@@ -92,13 +92,13 @@ impl Dares {
             let aim = outlook.most_promising(planned) / planned;
             (now, planned, (EARLIEST_IN_HOLD..=LATEST_AIM).contains(&aim).then_some(aim))
         });
-        let held = (now - began) as f64;
+        let held = (now - began).as_f64();
         let bearable = REGRET_IN_PRICES * outlook.price() * libm::pow(1.0 - random_share, SPARED_POWER) - self.regret;
         let by_regret = if bearable > 0.0 { outlook.wait_to_waste(bearable) } else { 0.0 };
-        let gap = ((LIFT_GAP_PER_AGE * (self.tested_at - self.awake_since) as f64) as Millis)
-            .clamp(SHORTEST_LIFT_GAP, LONGEST_LIFT_GAP);
+        let gap =
+            (self.tested_at - self.awake_since).scale(LIFT_GAP_PER_AGE).clamp(SHORTEST_LIFT_GAP, LONGEST_LIFT_GAP);
         let gap = if self.accepts >= ACCEPTS_PER_LIFT_TEST { gap } else { LONGEST_LIFT_GAP };
-        let by_lift = (self.tested_at + gap - now).max(0) as f64;
+        let by_lift = (self.tested_at + gap - now).max(Millis::ZERO).as_f64();
         let point = aim.unwrap_or(EARLIEST_IN_HOLD + self.point * (LATEST_IN_HOLD - EARLIEST_IN_HOLD));
         let point = point * libm::pow(BOLDER, self.streak.into());
         let due = by_regret.min(by_lift).max((point * length.min(held + planned) - held).floor());

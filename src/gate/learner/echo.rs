@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 
 use crate::gate::ledger::{Attempt, JITTER, Outcome};
-use crate::time::{Millis, SECOND, Time};
+use crate::time::{Millis, Time};
 
 /// How many of the latest rejections are remembered.
 const SAMPLES: usize = 12;
@@ -14,14 +14,14 @@ const SLOW: f64 = 0.8;
 /// A request with more doubt than this must stay unanswered for twice as long as the slowest.
 const LONG_SHOT: f64 = 0.8;
 /// Anything slower was an error inside a stream, which no wait for silence would catch.
-const LONGEST_QUIET: Millis = 5 * SECOND;
+const LONGEST_QUIET: Millis = Millis::secs(5);
 /// A rejection slower than any so far is expected this often, in samples, and less so as the silence grows.
 const UNHEARD_OF: f64 = 1.0;
 /// The trip is taken to vary by at least this much, and by the full jitter until there are enough samples.
-const LEAST_SLACK: Millis = 15;
+const LEAST_SLACK: Millis = Millis(15);
 const ENOUGH_SAMPLES: usize = 3;
 /// Beyond this, the loads of accepts and rejections blur into each other.
-const WIDEST_SLACK: Millis = 700;
+const WIDEST_SLACK: Millis = Millis(700);
 
 /// The round trips of recent rejections.
 #[derive(Debug, Default)]
@@ -36,13 +36,13 @@ pub struct Echo {
 impl Echo {
     pub fn record(&mut self, trip: Millis) {
         self.trips.truncate(SAMPLES - 1);
-        self.trips.push_front(trip.clamp(0, LONGEST_QUIET));
+        self.trips.push_front(trip.clamp(Millis::ZERO, LONGEST_QUIET));
         let mut sorted = Vec::from(self.trips.clone());
         sorted.sort_unstable();
         let (quickest, slowest) = (sorted[0], sorted[sorted.len() - 1]);
-        let quiet_after = |trip: Millis| ((QUIET_RATIO * trip as f64) as Millis + JITTER).min(LONGEST_QUIET);
+        let quiet_after = |trip: Millis| (trip.scale(QUIET_RATIO) + JITTER).min(LONGEST_QUIET);
         self.quiet = quiet_after(sorted[(SLOW * sorted.len() as f64) as usize]);
-        self.longer_quiet = quiet_after(2 * slowest);
+        self.longer_quiet = quiet_after(slowest * 2);
         self.spread = if sorted.len() < ENOUGH_SAMPLES { JITTER } else { slowest - quickest };
     }
 
@@ -59,7 +59,7 @@ impl Echo {
             return 0.0;
         }
         let slower = self.trips.iter().filter(|&&trip| trip >= silence).count() as f64;
-        let unheard_of = UNHEARD_OF * self.quiet as f64 / silence.max(self.quiet) as f64;
+        let unheard_of = UNHEARD_OF * self.quiet.as_f64() / silence.max(self.quiet).as_f64();
         (slower + unheard_of) / (self.trips.len() as f64 + UNHEARD_OF)
     }
 
@@ -70,7 +70,7 @@ impl Echo {
 
     /// The mean time that a rejection takes.
     pub fn usual_trip(&self) -> f64 {
-        self.trips.iter().sum::<Millis>() as f64 / self.trips.len().max(1) as f64
+        self.trips.iter().map(|trip| trip.as_f64()).sum::<f64>() / self.trips.len().max(1) as f64
     }
 
     /// How much the trip to the provider usually varies.

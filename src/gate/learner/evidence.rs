@@ -6,7 +6,7 @@ use super::echo::Echo;
 use super::series::{Measure, Moment, Rejections, Series, Trial};
 use crate::gate::ledger::{self, JITTER};
 use crate::gate::reported::Quote;
-use crate::time::{MINUTE, Millis, Time};
+use crate::time::{Millis, Time};
 
 /// How many of the latest rejections are studied. A [`Rejections`] has a bit for each.
 const MOST_REJECTIONS: usize = 80;
@@ -15,7 +15,7 @@ const MOST_REJECTIONS: usize = 80;
 const MOST_FROM_FLOOD: usize = 20;
 const FLOOD_PAUSE: f64 = 1000.0;
 /// Rejections this close to the ledger's horizon are left out, because the load that caused them is forgotten.
-const WARM_UP: Millis = 10 * MINUTE;
+const WARM_UP: Millis = Millis::minutes(10);
 /// Accepted requests are sampled: the latest ones, those just before each rejection, and a spread of the rest.
 const LATEST_ACCEPTS: usize = 48;
 const ACCEPTS_BEFORE_REJECTION: usize = 3;
@@ -46,22 +46,22 @@ pub struct Evidence {
 impl Evidence {
     /// Reads the ledger.
     pub fn gather(now: Time, record: &Record, echo: &Echo, forgotten_until: Time) -> Evidence {
-        let slack = echo.slack() as f64;
+        let slack = echo.slack().as_f64();
         let mut arrivals = arrival::reorder(&arrival::departures(now, record, echo), slack);
         let horizon = match arrivals.first() {
             Some(oldest) if record.ledger.is_full() => oldest.at / 2.0,
-            _ => (WARM_UP - ledger::MEMORY) as f64,
+            _ => (WARM_UP - ledger::MEMORY).as_f64(),
         };
-        let (rejections, accepts) = choose_trials(&mut arrivals, horizon.max((forgotten_until - now) as f64));
+        let (rejections, accepts) = choose_trials(&mut arrivals, horizon.max((forgotten_until - now).as_f64()));
         let is_distinct = |measure: &Measure| match measure {
             Measure::Requests | Measure::Attempts => true,
             Measure::Tokens | Measure::AttemptedTokens => arrivals.iter().any(|arrival| arrival.size.total() > 0.0),
             Measure::FreshTokens => arrivals.iter().any(|arrival| arrival.size.cached > 0.0),
         };
         let measures = Measure::ALL.into_iter().filter(is_distinct);
-        let ends: Vec<_> = record.ledger.ends().iter().map(|&end| (end - now) as f64).collect();
+        let ends: Vec<_> = record.ledger.ends().iter().map(|&end| (end - now).as_f64()).collect();
         let mut series: Vec<_> = measures.clone().map(|measure| count(&arrivals, &ends, measure, slack)).collect();
-        if let Some(slack) = echo.wide_slack().map(|slack| slack as f64) {
+        if let Some(slack) = echo.wide_slack().map(|slack| slack.as_f64()) {
             let arrivals = arrival::reorder(&arrivals, slack);
             let common = measures.filter(|measure| !measure.counts_rejections());
             series.extend(common.map(|measure| count(&arrivals, &ends, measure, slack)));
@@ -72,17 +72,17 @@ impl Evidence {
             rejections,
             timed: timed(&arrivals),
             accepts,
-            run_since: record.run_since.map(|since| (since - now) as f64),
+            run_since: record.run_since.map(|since| (since - now).as_f64()),
             quotes: record.quotes.to_vec(),
         }
     }
 
     pub fn moment(&self, time: Time) -> Moment {
-        (time - self.origin) as f64
+        (time - self.origin).as_f64()
     }
 
     pub fn time(&self, moment: Moment) -> Time {
-        self.origin + moment.ceil() as Millis
+        self.origin + Millis::from_f64(moment.ceil())
     }
 
     /// Every rejection under study.
@@ -164,7 +164,7 @@ fn count(arrivals: &[Arrival], ends: &[Moment], measure: Measure, slack: f64) ->
         if arrival.role.is_trial() {
             if measure == Measure::Requests {
                 // An accept gets the least load that it may have met, a rejection the most.
-                let seen_at = arrival.left + if trial.was_accepted() { series.slack.max(JITTER as f64) } else { 0.0 };
+                let seen_at = arrival.left + if trial.was_accepted() { series.slack.max(JITTER.as_f64()) } else { 0.0 };
                 trial.open = trial.position.saturating_sub(ends.partition_point(|&end| end <= seen_at)) as f64;
             }
             series.trials.push(trial);

@@ -9,7 +9,7 @@ use crate::gate::api::Learned;
 use crate::gate::closure::LONGEST_GAP;
 use crate::gate::demand::Demand;
 use crate::gate::ledger::Ledger;
-use crate::time::{Millis, SECOND, Time};
+use crate::time::{Millis, Time};
 
 /// Unanswered requests may add up to this much doubt before the next one waits for news.
 const MOST_AT_STAKE: f64 = 0.2;
@@ -23,7 +23,7 @@ const LEAST_DOUBT: f64 = 0.01;
 const PREVIEWED_AGENTS: usize = 8;
 /// Whatever the odds, an outage is tried again within this share of its age, or this long while it is young.
 const OUTAGE_GAP_PER_AGE: f64 = 0.35;
-const YOUNG_OUTAGE_GAP: Millis = 22 * SECOND;
+const YOUNG_OUTAGE_GAP: Millis = Millis::secs(22);
 
 /// What to do with the request at the head of the queue.
 #[derive(Clone, Copy, Debug)]
@@ -48,7 +48,11 @@ impl Learner {
             return Verdict::Hold(Some(until));
         }
         let (doubt, wait) = (outlook.doubt(), planned_wait(forecast, now, ledger, outlook, &mut self.dares));
-        if wait > 0.0 { Verdict::Hold(Some(now + wait.ceil() as Millis)) } else { Verdict::Send { doubt: Some(doubt) } }
+        if wait > 0.0 {
+            Verdict::Hold(Some(now + Millis::from_f64(wait.ceil())))
+        } else {
+            Verdict::Send { doubt: Some(doubt) }
+        }
     }
 
     /// The chance that a limit stands in the way of a request sent now.
@@ -67,10 +71,11 @@ impl Learner {
         let (ledger, preview) = (record.ledger, self.preview(now, record, waiting));
         let Some(forecast) = preview.as_ref().or(self.forecast.as_ref()) else { return from };
         if demand.count > 1.0 {
-            return from.max(now + self.outlook(forecast, now, ledger, demand, waiting).median().ceil() as Millis);
+            let wait = self.outlook(forecast, now, ledger, demand, waiting).median();
+            return from.max(now + Millis::from_f64(wait.ceil()));
         }
         let outlook = self.outlook(forecast, from, ledger, demand, waiting);
-        from + planned_wait(forecast, from, ledger, outlook, &mut self.dares.clone()).ceil() as Millis
+        from + Millis::from_f64(planned_wait(forecast, from, ledger, outlook, &mut self.dares.clone()).ceil())
     }
 
     /// What the latest news will lead to. A retry's countdown is logged just after its rejection, when the
@@ -107,10 +112,10 @@ impl Learner {
 fn planned_wait(forecast: &Forecast, now: Time, ledger: &Ledger, outlook: Outlook, dares: &mut Dares) -> f64 {
     let tried_at = ledger.attempts().back().map_or(now, |last| last.at);
     let in_outage = forecast.leading().iter().find_map(|learned| match *learned {
-        Learned::Outage { since } => Some((OUTAGE_GAP_PER_AGE * (tried_at - since) as f64) as Millis),
+        Learned::Outage { since } => Some((tried_at - since).scale(OUTAGE_GAP_PER_AGE)),
         _ => None,
     });
     let longest = in_outage.map_or(LONGEST_GAP, |gap| gap.clamp(YOUNG_OUTAGE_GAP, LONGEST_GAP));
-    let planned = outlook.best_wait().min((tried_at + longest - now).max(0) as f64);
+    let planned = outlook.best_wait().min((tried_at + longest - now).max(Millis::ZERO).as_f64());
     if planned > 0.0 { dares.shorten(now, outlook, planned, forecast.random_share()) } else { 0.0 }
 }

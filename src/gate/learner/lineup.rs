@@ -38,7 +38,7 @@ const QUICKEST_REFILL_IN_SLACKS: f64 = 5.0;
 const RATE_SPREAD: f64 = 5.0;
 
 /// Odd fixed windows are whole seconds long, up to this many. Those that are not multiples of five are this much rarer.
-const LONGEST_ODD_FIXED: Millis = 300;
+const LONGEST_ODD_FIXED: i64 = 300;
 const UNROUND_SHARE: f64 = 0.06;
 /// How many edges are tried for each.
 const ODD_EDGES: u8 = 3;
@@ -134,18 +134,20 @@ impl Family {
         match self {
             Family::Concurrency => vec![suspect(Gauge::Concurrency(Concurrency), 1.0, 0.0)],
             Family::UsualSliding => {
-                let sliding = |(length, share)| suspect(Gauge::Sliding(Sliding { length: length as f64 }), share, 0.0);
+                let sliding = |(length, share): (Millis, f64)| {
+                    suspect(Gauge::Sliding(Sliding { length: length.as_f64() }), share, 0.0)
+                };
                 USUAL_WINDOWS.map(sliding).to_vec()
             }
             Family::OddSliding => {
-                let (from, to) = (libm::log(SECOND as f64), libm::log((10 * MINUTE) as f64));
+                let (from, to) = (libm::log(SECOND.as_f64()), libm::log(Millis::minutes(10).as_f64()));
                 let sliding =
                     |(at, width)| suspect(Gauge::Sliding(Sliding { length: libm::exp(at) }), width / (to - from), at);
                 cells(from, to, COARSE_RATIO, focus).map(sliding).collect()
             }
             Family::Fixed(length) => {
                 let coarse = if length == MINUTE { COARSE_MINUTE_PHASE } else { COARSE_PHASE };
-                let (past_edge, length) = (origin.0.rem_euclid(length) as f64, length as f64);
+                let (past_edge, length) = (origin.0.rem_euclid(length.0) as f64, length.as_f64());
                 let fixed = |(at, width): (f64, f64)| {
                     let window = Fixed { length, edge: at * length - past_edge, tolerance: width * length / 2.0 };
                     suspect(Gauge::Fixed(window), width, at)
@@ -159,7 +161,7 @@ impl Family {
             Family::UsualBucket => {
                 let bucket = |requests: u8| {
                     let requests = f64::from(requests);
-                    let gauge = Gauge::Bucket(Bucket::new(requests / MINUTE as f64, EXACT_RATE));
+                    let gauge = Gauge::Bucket(Bucket::new(requests / MINUTE.as_f64(), EXACT_RATE));
                     suspect(gauge, libm::log1p(1.0 / requests) / RATE_SPREAD, 0.0)
                 };
                 (1..=MOST_USUAL_RATE).map(bucket).collect()
@@ -183,11 +185,11 @@ impl Family {
 /// The fixed windows of unusual length that fit the route's reopenings, each with its share of all such windows.
 fn odd_fixed(series: &Series) -> impl Iterator<Item = (Fixed, f64)> {
     let reopenings = Reopenings::new(series);
-    let odd =
-        (1..=LONGEST_ODD_FIXED).filter(|seconds| USUAL_WINDOWS.iter().all(|&(usual, _)| usual != seconds * SECOND));
-    let fitting = odd.filter_map(move |seconds| Some((seconds, reopenings.edge((seconds * SECOND) as f64)?)));
+    let odd = (1..=LONGEST_ODD_FIXED)
+        .filter(|&seconds| USUAL_WINDOWS.iter().all(|&(usual, _)| usual != Millis::secs(seconds)));
+    let fitting = odd.filter_map(move |seconds| Some((seconds, reopenings.edge(Millis::secs(seconds).as_f64())?)));
     fitting.flat_map(|(seconds, edges)| {
-        let (length, width) = ((seconds * SECOND) as f64, (edges.end - edges.start) / f64::from(ODD_EDGES));
+        let (length, width) = (Millis::secs(seconds).as_f64(), (edges.end - edges.start) / f64::from(ODD_EDGES));
         let share = if seconds % 5 == 0 { 1.0 } else { UNROUND_SHARE } * 2.0 / seconds as f64;
         (0..ODD_EDGES).map(move |cell| {
             let edge = edges.start + (f64::from(cell) + 0.5) * width;
@@ -198,7 +200,7 @@ fn odd_fixed(series: &Series) -> impl Iterator<Item = (Fixed, f64)> {
 
 /// The cost booked per millisecond, over ten seconds at least.
 fn served_rate(series: &Series) -> f64 {
-    let span = series.trials.first().map_or(0.0, |first| -first.at).max((10 * SECOND) as f64);
+    let span = series.trials.first().map_or(0.0, |first| -first.at).max(Millis::secs(10).as_f64());
     series.total_before(series.len()).max(series.typical_cost()).max(1.0) / span
 }
 

@@ -47,7 +47,7 @@ const NEWS_OF_ACCEPT: f64 = 1.0 / 24.0;
 const NEWS_OF_RANDOM_REJECTION: f64 = 0.34;
 const ROUTINE: u32 = 16;
 /// The shortest time from the start of one sweep to the next.
-const SWEEP_GAP: Millis = 20;
+const SWEEP_GAP: Millis = Millis(20);
 /// The same when nothing is new but the times at which requests left.
 const SHIFT_GAP: Millis = SECOND;
 /// The weight of each request that ends in the estimate of how long one stays open.
@@ -93,7 +93,7 @@ impl Learner {
             unread: 0,
             swept_at: now - SWEEP_GAP,
             is_shifted: false,
-            worked_at: now - 1,
+            worked_at: now - Millis(1),
             fresh_at: None,
             echo: Echo::default(),
             dares: Dares::new(now),
@@ -132,7 +132,7 @@ impl Learner {
     }
 
     pub fn finished(&mut self, duration: Millis, expected: Usage, actual: Usage) {
-        self.duration += DURATION_GAIN * (duration.max(SECOND / 10) as f64 - self.duration);
+        self.duration += DURATION_GAIN * (duration.max(SECOND / 10).as_f64() - self.duration);
         self.news += (actual.total() - expected.total()).abs() / actual.total().max(1.0);
     }
 
@@ -158,8 +158,8 @@ impl Learner {
                 (self.forecast, self.focuses, self.fresh_at) = (Some(forecast), focuses, Some(now));
             }
         }
-        let next_sweep = (self.news >= 1.0).then(|| (self.swept_at + SWEEP_GAP).max(now + 1));
-        self.sweep.as_ref().map(|_| now + 1).or(next_sweep)
+        let next_sweep = (self.news >= 1.0).then(|| (self.swept_at + SWEEP_GAP).max(now + Millis(1)));
+        self.sweep.as_ref().map(|_| now + Millis(1)).or(next_sweep)
     }
 
     fn fresh_sweep(&self, now: Time, record: &Record) -> Sweep {

@@ -112,7 +112,7 @@ impl Series {
 
     /// Whether its slack is wider than usual.
     pub fn is_loose(&self) -> bool {
-        self.slack > JITTER as f64
+        self.slack > JITTER.as_f64()
     }
 
     pub fn book(&mut self, at: Moment, cost: f64) {

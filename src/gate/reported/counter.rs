@@ -7,16 +7,16 @@ use crate::gate::closure::{LONGEST_GAP, PADDING};
 use crate::gate::demand::{Demand, sane};
 use crate::gate::ledger::{JITTER, Ledger, Outcome};
 use crate::signals::{Allowance, Unit};
-use crate::time::{MINUTE, Millis, SECOND, Time};
+use crate::time::{MINUTE, Millis, Time};
 
 /// Token estimates are rough, so a request waits for this much more room than it seems to need.
 const TOKEN_MARGIN: f64 = 1.03;
 /// The longest hold on the word of a counter that has never been seen to count.
-const LONGEST_UNPROVEN_HOLD: Millis = MINUTE + 5 * SECOND;
+const LONGEST_UNPROVEN_HOLD: Millis = Millis::secs(65);
 /// After a rejection that the counter did not foresee, this many requests wait for each other's readings.
 const WARY_FOR: u32 = 8;
 /// The longest wait for such a reading.
-const READING_TIMEOUT: Millis = 2 * SECOND;
+const READING_TIMEOUT: Millis = Millis::secs(2);
 
 /// What one response said of a counter.
 #[derive(Clone, Copy, Debug)]
@@ -33,7 +33,7 @@ impl Reading {
     pub fn new(Response { sent, heard, .. }: Response, allowance: &Allowance) -> Option<Reading> {
         let remaining = allowance.remaining.filter(|&remaining| remaining >= 0.0).map(sane)?;
         let limit = allowance.limit.map(sane);
-        let resets_in = allowance.resets_in.filter(|&wait| wait >= 0);
+        let resets_in = allowance.resets_in.filter(|&wait| wait >= Millis::ZERO);
         let makes_sense = allowance.unit != Unit::Concurrency && limit.is_none_or(|limit| limit >= remaining.max(1.0));
         makes_sense.then_some(Reading { sent, heard, limit, remaining, resets_in })
     }
@@ -73,8 +73,8 @@ impl Counter {
             window: allowance.window,
             latest: reading,
             limit: 0.0,
-            span: 0,
-            deepest: (0.0, 0),
+            span: Millis::ZERO,
+            deepest: (0.0, Millis::ZERO),
             errors: Errors::default(),
             credit: Credit::Unproven,
             cache_is_free: false,
@@ -138,7 +138,7 @@ impl Counter {
         let Reading { sent, heard, remaining, .. } = self.latest;
         // Where room comes back all the time, a later request that found more of it is not in the reading either.
         let flows = self.errors.best() != Refill::AtReset;
-        let mut unread = ledger.after(sent - JITTER - 1).filter(|attempt| {
+        let mut unread = ledger.after(sent - JITTER - Millis(1)).filter(|attempt| {
             attempt.outcome == Outcome::Pending || (flows && attempt.at > sent && attempt.outcome.takes_room())
         });
         let in_flight: f64 = unread.clone().map(|attempt| self.padded_cost(attempt.size)).sum();
@@ -165,7 +165,7 @@ impl Counter {
     pub fn describe(&self) -> Option<Learned> {
         let Counter { unit, limit, .. } = *self;
         (self.credit == Credit::Proven).then(|| match self.errors.best() {
-            Refill::Steady => Learned::Rate { unit, per_minute: MINUTE as f64 / self.millis_per_unit().max(1e-6) },
+            Refill::Steady => Learned::Rate { unit, per_minute: MINUTE.as_f64() / self.millis_per_unit().max(1e-6) },
             _ => Learned::Window { unit, limit, window: self.span() },
         })
     }
@@ -192,14 +192,14 @@ impl Counter {
     fn time_to_refill(&self, amount: f64) -> Millis {
         let pace = match self.errors.best() {
             Refill::Steady => self.millis_per_unit(),
-            _ => self.span() as f64 / self.limit.max(1.0),
+            _ => self.span().as_f64() / self.limit.max(1.0),
         };
-        (amount * pace).ceil() as Millis
+        Millis::from_f64((amount * pace).ceil())
     }
 
     fn millis_per_unit(&self) -> f64 {
         let (used, refill) = self.deepest;
-        refill as f64 / used.max(1.0)
+        refill.as_f64() / used.max(1.0)
     }
 
     fn span(&self) -> Millis {
@@ -211,20 +211,20 @@ impl Counter {
     fn belies_emptiness(&self, reading: &Reading, size: Usage) -> bool {
         let waited = reading.sent - self.latest.heard;
         let fills_it = reading.limit.is_some_and(|limit| limit < 2.0 * self.padded_cost(size));
-        waited >= 0 && !(fills_it && waited >= self.latest.resets_in.unwrap_or(self.span()))
+        waited >= Millis::ZERO && !(fills_it && waited >= self.latest.resets_in.unwrap_or(self.span()))
     }
 
     /// Of two requests sent together, the one that found less left arrived last.
     fn is_news(&self, reading: &Reading) -> bool {
         let later_by = reading.sent - self.latest.sent;
-        later_by > JITTER || (later_by >= -JITTER && reading.remaining <= self.latest.remaining)
+        later_by > JITTER || (later_by >= Millis::ZERO - JITTER && reading.remaining <= self.latest.remaining)
     }
 
     /// Learns the limit's size, pace and way of counting from the reading of an accepted request.
     fn measure(&mut self, reading: &Reading, size: Usage) {
         let limit = reading.limit.unwrap_or(self.limit.max(reading.remaining + self.cost(size)));
         if limit != self.limit {
-            (self.limit, self.deepest) = (limit, (0.0, 0));
+            (self.limit, self.deepest) = (limit, (0.0, Millis::ZERO));
         }
         let used = limit - reading.remaining;
         if let Some(resets_in) = reading.resets_in {

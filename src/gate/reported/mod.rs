@@ -101,7 +101,7 @@ impl Reported {
     fn note_quotes(&mut self, allowances: &[Allowance]) {
         for &Allowance { unit, limit, window, .. } in allowances.iter().take(MOST_LIMITS) {
             let Some(limit) = limit.map(sane).filter(|&limit| limit > 0.0) else { continue };
-            let window = window.filter(|&window| window > 0);
+            let window = window.filter(|&window| window > Millis::ZERO);
             self.quotes.retain(|quote| (quote.unit, quote.window) != (unit, window));
             if self.quotes.len() < MOST_LIMITS {
                 self.quotes.push(Quote { unit, limit, window });

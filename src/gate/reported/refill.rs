@@ -38,13 +38,13 @@ impl Errors {
             let miss = match refill {
                 // The reset may have been worked out on arrival or on answering.
                 Refill::AtReset => {
-                    let miss = |elapsed: Millis| (before as f64 - elapsed as f64 - after as f64).abs();
+                    let miss = |elapsed: Millis| (before.as_f64() - elapsed.as_f64() - after.as_f64()).abs();
                     miss(elapsed).min(miss(new.heard - old.heard))
                 }
-                Refill::Sliding => (before as f64 - after as f64).abs(),
-                Refill::Steady => (before as f64 * growth - after as f64).abs(),
+                Refill::Sliding => (before.as_f64() - after.as_f64()).abs(),
+                Refill::Steady => (before.as_f64() * growth - after.as_f64()).abs(),
             };
-            *error = KEPT * *error + miss / before.max(after).max(1) as f64;
+            *error = KEPT * *error + miss / before.max(after).max(Millis(1)).as_f64();
         }
     }
 

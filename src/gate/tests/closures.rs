@@ -4,18 +4,18 @@ use super::*;
 fn a_stated_wait_holds_the_whole_route_and_ends_on_time() {
     let mut rig = Rig::unlimited();
     let (id, _) = rig.send(rig.ticket(1));
-    rig.reject(id, Class::RateLimit, Some(7300));
+    rig.reject(id, Class::RateLimit, Some(Millis(7300)));
     let other = rig.ask(2);
-    assert!((7300..7320).contains(&(rig.gate.estimate(rig.now, other) - START)));
+    assert!((Millis(7300)..Millis(7320)).contains(&(rig.gate.estimate(rig.now, other) - START)));
     assert_eq!(rig.next(), other);
-    assert!((7300..7320).contains(&rig.elapsed()));
+    assert!((Millis(7300)..Millis(7320)).contains(&rig.elapsed()));
 }
 
 #[test]
 fn a_forced_request_that_is_accepted_lifts_a_stated_wait() {
     let mut rig = Rig::unlimited();
     let (id, _) = rig.send(rig.ticket(1));
-    rig.reject(id, Class::UsageWindow, Some(3 * HOUR));
+    rig.reject(id, Class::UsageWindow, Some(Millis::hours(3)));
     rig.now = rig.now + MINUTE;
     let (forced, other) = (rig.ask(1), rig.ask(2));
     rig.gate.force(rig.now, forced);
@@ -36,11 +36,11 @@ fn a_request_sent_before_a_stated_wait_does_not_lift_it() {
 
 #[test]
 fn an_endless_429_costs_under_200_requests_in_six_hours_whatever_short_wait_it_states() {
-    for hint in [None, Some(-5), Some(0), Some(1), Some(SECOND)] {
-        let gaps = Rig::unlimited().gaps(6 * HOUR, |rig, id| rig.reject(id, Class::RateLimit, hint));
+    for hint in [None, Some(Millis(-5)), Some(Millis::ZERO), Some(Millis(1)), Some(SECOND)] {
+        let gaps = Rig::unlimited().gaps(Millis::hours(6), |rig, id| rig.reject(id, Class::RateLimit, hint));
         assert!(gaps.len() < 200, "{} requests with hint {hint:?}", gaps.len());
-        assert!(gaps.iter().all(|&gap| gap >= hint.unwrap_or(0) && gap <= 5 * MINUTE));
-        assert!(gaps[gaps.len() - 1] >= 2 * MINUTE);
+        assert!(gaps.iter().all(|&gap| gap >= hint.unwrap_or_default() && gap <= Millis::minutes(5)));
+        assert!(gaps[gaps.len() - 1] >= Millis::minutes(2));
     }
 }
 
@@ -50,7 +50,7 @@ fn a_false_wait_is_found_out_although_two_agents_keep_renewing_it() {
     let mut open = [1, 2].map(|lane| rig.send(rig.ticket(lane)).0).to_vec();
     while rig.elapsed() < MINUTE && sent < 1000 {
         // Each rejection is heard only after the other agent has gone again.
-        rig.reject(open.remove(0), Class::RateLimit, Some(30));
+        rig.reject(open.remove(0), Class::RateLimit, Some(Millis(30)));
         open.push(rig.send(Ticket { not_before: rig.told_until, ..rig.ticket(1 + sent % 2) }).0);
         sent += 1;
     }
@@ -59,7 +59,7 @@ fn a_false_wait_is_found_out_although_two_agents_keep_renewing_it() {
 
 #[test]
 fn an_error_inside_every_accepted_stream_is_an_outage_too() {
-    let gaps = Rig::unlimited().gaps(6 * HOUR, |rig, id| {
+    let gaps = Rig::unlimited().gaps(Millis::hours(6), |rig, id| {
         rig.gate.accepted(rig.now, id, &[]);
         rig.reject(id, Class::Overloaded, None);
     });
@@ -68,8 +68,8 @@ fn an_error_inside_every_accepted_stream_is_an_outage_too() {
 
 #[test]
 fn a_usage_window_with_no_reset_is_probed_after_ten_minutes_doubling_to_an_hour() {
-    let gaps = Rig::unlimited().gaps(3 * HOUR, |rig, id| rig.reject(id, Class::UsageWindow, None));
-    assert_eq!(gaps, [10, 20, 40, 60, 60].map(|minutes| minutes * MINUTE));
+    let gaps = Rig::unlimited().gaps(Millis::hours(3), |rig, id| rig.reject(id, Class::UsageWindow, None));
+    assert_eq!(gaps, [10, 20, 40, 60, 60].map(Millis::minutes));
 }
 
 #[test]
@@ -79,16 +79,16 @@ fn one_probe_serves_everyone_who_waits_for_a_usage_window() {
     rig.reject(id, Class::UsageWindow, None);
     (1..=5).for_each(|lane| _ = rig.ask(lane));
     let probe = rig.next();
-    rig.now = rig.now + 10 * SECOND;
+    rig.now = rig.now + Millis::secs(10);
     assert!(rig.released.is_empty() && rig.gate.poll(rig.now).released.is_empty());
     rig.gate.accepted(rig.now, probe, &[]);
     (2..=5).for_each(|_| _ = rig.next());
-    assert!(rig.elapsed() < 11 * MINUTE);
+    assert!(rig.elapsed() < Millis::minutes(11));
 }
 
 #[test]
 fn a_wait_of_a_century_or_more_needs_one_timer() {
-    for wait in [36_500 * DAY, Millis::MAX] {
+    for wait in [DAY * 36_500, Millis::MAX] {
         let mut rig = Rig::unlimited();
         let (id, _) = rig.send(rig.ticket(1));
         rig.reject(id, Class::RateLimit, Some(wait));

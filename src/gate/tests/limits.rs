@@ -3,7 +3,7 @@ use super::*;
 #[test]
 fn configured_requests_a_minute_are_obeyed_from_the_first() {
     let mut rig = Rig::new(Limits { rpm: Some(2.0), ..Limits::default() });
-    assert_eq!([rig.serve(&[]), rig.serve(&[])], [0, 0]);
+    assert_eq!([rig.serve(&[]), rig.serve(&[])], [Millis::ZERO; 2]);
     assert!((MINUTE..MINUTE + SECOND).contains(&rig.serve(&[])));
 }
 
@@ -11,13 +11,13 @@ fn configured_requests_a_minute_are_obeyed_from_the_first() {
 fn a_request_counts_from_the_time_it_left() {
     let mut rig = Rig::new(Limits { rpm: Some(2.0), ..Limits::default() });
     let ((slow, _), (quick, _)) = (rig.send(rig.ticket(1)), rig.send(rig.ticket(2)));
-    for (id, lag) in [(quick, SECOND), (slow, 4 * SECOND)] {
+    for (id, lag) in [(quick, SECOND), (slow, Millis::secs(4))] {
         rig.now = START + lag;
         rig.gate.departed(rig.now, id);
     }
     let released_at = [3, 4].map(|lane| {
         rig.send(rig.ticket(lane));
-        rig.elapsed() / SECOND
+        rig.elapsed().0 / SECOND.0
     });
     assert!(released_at[0] >= 61 && released_at[1] == 64, "{released_at:?}");
 }
@@ -26,7 +26,7 @@ fn a_request_counts_from_the_time_it_left() {
 fn configured_tokens_a_minute_go_by_size_hints_and_let_an_oversized_request_go_alone() {
     let mut rig = Rig::new(Limits { tpm: Some(1000.0), ..Limits::default() });
     assert!(rig.gate.wants_size());
-    let mut held = |lane, size| rig.send(Ticket { size_hint: Some(size), ..rig.ticket(lane) }).1 / MINUTE;
+    let mut held = |lane, size| rig.send(Ticket { size_hint: Some(size), ..rig.ticket(lane) }).1.0 / MINUTE.0;
     assert_eq!([held(1, 600.0), held(2, 300.0), held(3, 300.0), held(4, 5000.0)], [0, 0, 1, 1]);
 }
 
@@ -42,22 +42,22 @@ fn configured_concurrency_waits_for_a_request_to_end() {
 #[test]
 fn a_counter_holds_nothing_until_it_is_spent_and_then_until_its_reset() {
     let mut rig = Rig::unlimited();
-    assert_eq!([2.0, 1.0, 0.0].map(|left| rig.serve(&[requests_left(left, 20 * SECOND)])), [0, 0, 0]);
-    assert!((20 * SECOND..21 * SECOND).contains(&rig.serve(&[])));
+    assert_eq!([2.0, 1.0, 0.0].map(|left| rig.serve(&[requests_left(left, Millis::secs(20))])), [Millis::ZERO; 3]);
+    assert!((Millis::secs(20)..Millis::secs(21)).contains(&rig.serve(&[])));
 }
 
 #[test]
 fn a_counter_that_always_reads_empty_is_soon_ignored() {
     let mut rig = Rig::unlimited();
-    (0..20).for_each(|_| _ = rig.serve(&[requests_left(0.0, 365 * DAY)]));
-    assert!(rig.elapsed() < 2 * MINUTE);
+    (0..20).for_each(|_| _ = rig.serve(&[requests_left(0.0, DAY * 365)]));
+    assert!(rig.elapsed() < Millis::minutes(2));
 }
 
 #[test]
 fn a_limit_of_one_is_followed_although_it_always_reads_empty() {
     let mut rig = Rig::unlimited();
-    let spent = Allowance { limit: Some(1.0), ..requests_left(0.0, 3 * SECOND) };
-    assert_eq!([(); 4].map(|()| rig.serve(&[spent]) / SECOND), [0, 3, 3, 3]);
+    let spent = Allowance { limit: Some(1.0), ..requests_left(0.0, Millis::secs(3)) };
+    assert_eq!([(); 4].map(|()| rig.serve(&[spent]).0 / SECOND.0), [0, 3, 3, 3]);
 }
 
 #[test]
@@ -65,7 +65,7 @@ fn impossible_counters_hold_nothing() {
     let mut rig = Rig::unlimited();
     let zero_limit = Allowance { limit: Some(0.0), ..requests_left(0.0, MINUTE) };
     for allowance in [requests_left(-1.0, MINUTE), requests_left(f64::NAN, MINUTE), zero_limit] {
-        assert_eq!([rig.serve(&[allowance]), rig.serve(&[allowance])], [0, 0]);
+        assert_eq!([rig.serve(&[allowance]), rig.serve(&[allowance])], [Millis::ZERO; 2]);
     }
 }
 
@@ -78,7 +78,7 @@ fn cached_tokens_that_the_provider_does_not_charge_hold_nothing() {
         let allowance = Allowance { unit: Unit::InputTokens, limit, remaining, ..requests_left(0.0, MINUTE) };
         rig.gate.accepted(rig.now, id, &[allowance]);
         rig.gate.finished(rig.now, id, Some(Usage { input: 1000.0, cached: 100_000.0, output: 200.0 }));
-        assert_eq!(held, 0, "step {step}");
+        assert_eq!(held, Millis::ZERO, "step {step}");
     }
 }
 
@@ -90,10 +90,10 @@ fn a_limit_quoted_in_an_error_is_believed_after_one_rejection() {
         rig.now = rig.now + SECOND;
     }
     let (id, _) = rig.send(rig.ticket(1));
-    let window = 5 * MINUTE;
+    let window = Millis::minutes(5);
     let quote =
         Allowance { unit: Unit::Requests, limit: Some(12.0), window: Some(window), remaining: None, resets_in: None };
     rig.gate.rejected(rig.now, id, &Rejection { class: Class::RateLimit, stated_wait: None, allowances: vec![quote] });
-    (1..20).for_each(|later| _ = rig.gate.poll(rig.now + later));
-    assert_eq!(rig.gate.learned(rig.now + 20), [Learned::Window { unit: Unit::Requests, limit: 12.0, window }]);
+    (1..20).for_each(|later| _ = rig.gate.poll(rig.now + Millis(later)));
+    assert_eq!(rig.gate.learned(rig.now + Millis(20)), [Learned::Window { unit: Unit::Requests, limit: 12.0, window }]);
 }

@@ -7,7 +7,7 @@ mod robustness;
 
 use super::*;
 use crate::signals::Unit;
-use crate::time::{DAY, HOUR};
+use crate::time::{DAY, HOUR, MINUTE};
 
 const START: Time = Time(1_800_000_000_000);
 
@@ -76,7 +76,7 @@ impl Rig {
     }
 
     fn reject(&mut self, id: TicketId, class: Class, stated_wait: Option<Millis>) {
-        self.told_until = self.now + stated_wait.unwrap_or(0);
+        self.told_until = self.now + stated_wait.unwrap_or(Millis::ZERO);
         self.gate.rejected(self.now, id, &Rejection { class, stated_wait, allowances: Vec::new() });
     }
 

@@ -14,10 +14,10 @@ fn a_gate_falls_asleep_and_may_be_dropped_after_ten_calm_minutes() {
     let (id, _) = rig.send(rig.ticket(1));
     assert_eq!(rig.gate.idle_at(), None);
     rig.reject(id, Class::RateLimit, None);
-    assert_eq!(rig.gate.idle_at(), Some(START + 10 * MINUTE));
-    assert_eq!(rig.gate.poll(START + 11 * MINUTE), Poll::default());
+    assert_eq!(rig.gate.idle_at(), Some(START + Millis::minutes(10)));
+    assert_eq!(rig.gate.poll(START + Millis::minutes(11)), Poll::default());
     assert!(rig.gate.learner.is_none());
-    assert_eq!(rig.gate.learned(START + 11 * MINUTE), [Learned::Nothing]);
+    assert_eq!(rig.gate.learned(START + Millis::minutes(11)), [Learned::Nothing]);
 }
 
 #[test]
@@ -25,8 +25,8 @@ fn the_oldest_step_goes_first_and_a_floor_blocks_nobody_else() {
     let mut rig = Rig::unlimited();
     let newest = rig.ask(1);
     let retry = rig.enqueue(Ticket { since: START - SECOND, misses: 1, ..rig.ticket(2) });
-    let floored = rig.enqueue(Ticket { since: START - MINUTE, not_before: START + 5000, ..rig.ticket(3) });
-    assert_eq!(rig.gate.poll(START), Poll { released: vec![retry, newest], wake_at: Some(START + 5000) });
+    let floored = rig.enqueue(Ticket { since: START - MINUTE, not_before: START + Millis::secs(5), ..rig.ticket(3) });
+    assert_eq!(rig.gate.poll(START), Poll { released: vec![retry, newest], wake_at: Some(START + Millis::secs(5)) });
     assert_eq!(rig.next(), floored);
 }
 
@@ -35,14 +35,14 @@ fn a_cancelled_ticket_gives_its_room_back() {
     let mut rig = Rig::new(Limits { rpm: Some(1.0), concurrency: Some(1), tpm: None });
     let (id, _) = rig.send(rig.ticket(1));
     rig.gate.cancel(START, id);
-    assert_eq!(rig.serve(&[]), 0);
+    assert_eq!(rig.serve(&[]), Millis::ZERO);
 }
 
 #[test]
 fn a_background_request_leaves_the_last_of_an_allowance_to_the_agents() {
     let mut rig = Rig::new(Limits { rpm: Some(2.0), ..Limits::default() });
     let title = rig.enqueue(Ticket { background: true, ..rig.ticket(1) });
-    assert_eq!([rig.serve(&[]), rig.serve(&[])], [0, 0]);
+    assert_eq!([rig.serve(&[]), rig.serve(&[])], [Millis::ZERO; 2]);
     assert_eq!(rig.next(), title);
     assert!(rig.elapsed() >= MINUTE);
 }
@@ -52,7 +52,7 @@ fn the_rejection_of_a_background_request_delays_nobody() {
     let mut rig = Rig::unlimited();
     let (title, _) = rig.send(Ticket { background: true, ..rig.ticket(1) });
     rig.reject(title, Class::RateLimit, Some(HOUR));
-    assert_eq!(rig.serve(&[]), 0);
+    assert_eq!(rig.serve(&[]), Millis::ZERO);
 }
 
 #[test]
@@ -60,6 +60,6 @@ fn an_estimate_grows_with_the_place_in_the_queue() {
     let mut rig = Rig::new(Limits { rpm: Some(2.0), ..Limits::default() });
     let ids: Vec<_> = (0..7).map(|lane| rig.ask(lane)).collect();
     rig.gate.poll(START);
-    let minutes = [2, 6].map(|place| (rig.gate.estimate(START, ids[place]) - START) / MINUTE);
+    let minutes = [2, 6].map(|place| (rig.gate.estimate(START, ids[place]) - START).0 / MINUTE.0);
     assert!(minutes[0] == 1 && (2..=3).contains(&minutes[1]), "{minutes:?}");
 }

@@ -5,8 +5,17 @@ use rand::{RngExt, SeedableRng};
 use super::*;
 
 const FIGURES: [f64; 9] = [0.0, 1.0, 7.0, 30_000.0, -1.0, 1e-300, 1e300, f64::INFINITY, f64::NAN];
-const WAITS: [Millis; 7] = [0, 1, 900, MINUTE, -1, Millis::MAX, Millis::MIN];
-const PAUSES: [Millis; 8] = [0, 0, 0, 1, 40, 700, 20 * SECOND, 3 * MINUTE];
+const WAITS: [Millis; 7] = [Millis::ZERO, Millis(1), Millis(900), MINUTE, Millis(-1), Millis::MAX, Millis(i64::MIN)];
+const PAUSES: [Millis; 8] = [
+    Millis::ZERO,
+    Millis::ZERO,
+    Millis::ZERO,
+    Millis(1),
+    Millis(40),
+    Millis(700),
+    Millis::secs(20),
+    Millis::minutes(3),
+];
 const UNITS: [Unit; 5] = [Unit::Requests, Unit::Tokens, Unit::InputTokens, Unit::OutputTokens, Unit::Concurrency];
 
 struct Dice(Xoshiro256PlusPlus);

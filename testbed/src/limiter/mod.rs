@@ -8,7 +8,9 @@ mod tests;
 
 use rand::{RngExt, SeedableRng};
 use rideout::signals::Allowance;
-use rideout::time::{MINUTE, Millis};
+use rideout::time;
+
+use crate::clock::{MINUTE, Millis};
 pub use spec::{Kind, LimitSpec, LimiterSpec, Metered};
 
 /// The testbed's seeded generator.
@@ -63,7 +65,7 @@ impl Limiter {
                 limit: Some(reading.limit),
                 window: None,
                 remaining: Some(reading.remaining.floor().max(0.0)),
-                resets_in: Some(reading.resets_in),
+                resets_in: Some(time::Millis(reading.resets_in)),
             })
         });
         allowances.collect()

@@ -3,10 +3,10 @@
 use std::collections::VecDeque;
 
 use rand::RngExt;
-use rideout::time::Millis;
 
 use super::Random;
 use super::spec::Kind;
+use crate::clock::Millis;
 
 /// A concurrency cap cannot know when a slot will free, so it names a short wait.
 const SLOT_RETRY: Millis = 50;

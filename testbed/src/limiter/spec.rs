@@ -1,8 +1,9 @@
 //! How a scenario file describes a provider's limits.
 
 use rideout::signals::Unit;
-use rideout::time::{MINUTE, Millis};
 use serde::{Deserialize, Serialize};
+
+use crate::clock::{MINUTE, Millis};
 
 /// Limits that all apply. A file gives one limit or a list.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -26,7 +26,7 @@ fn a_fixed_window_frees_everything_at_the_reset_that_it_reports() {
     let mut limiter = limiter("{kind: fixed-window, limit: 2}");
     assert!(admit(&mut limiter, 0, 1.0) && admit(&mut limiter, 0, 1.0));
     let edge = limiter.wait(0, 1.0);
-    assert_eq!(limiter.allowances(0)[0].resets_in, Some(edge));
+    assert_eq!(limiter.allowances(0)[0].resets_in, Some(rideout::time::Millis(edge)));
     assert!(!admit(&mut limiter, edge - 1, 1.0));
     assert_eq!(limiter.allowances(edge)[0].remaining, Some(2.0));
 }

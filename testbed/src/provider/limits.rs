@@ -6,11 +6,12 @@ use std::time::Instant;
 
 use jiff::{SignedDuration, Timestamp};
 use rideout::signals::{Allowance, Unit};
-use rideout::time::{Millis, SECOND};
+use rideout::time;
 
 use super::lock;
 use super::scenario::{Hint, Scenario};
 use super::wire::Wire;
+use crate::clock::{Millis, SECOND};
 use crate::limiter::Limiter;
 
 /// One model's limits. Their clock starts with its first request, as a simulation's does.
@@ -64,7 +65,7 @@ pub(crate) fn openai_allowance_headers(allowances: &[Allowance]) -> BTreeMap<Str
 
 fn allowance_headers(wire: Wire, allowance: &Allowance) -> impl Iterator<Item = (String, String)> {
     let unit = if allowance.unit == Unit::Requests { "requests" } else { "tokens" };
-    let reset = allowance.resets_in.map(|millis| match wire {
+    let reset = allowance.resets_in.map(|time::Millis(millis)| match wire {
         Wire::OpenAi => format!("{millis}ms"),
         Wire::Anthropic => format!("{:.3}", Timestamp::now() + SignedDuration::from_millis(millis)),
     });

@@ -2,7 +2,8 @@
 
 use rideout::protocol::Failure;
 use rideout::signals::Headers;
-use rideout::time::Millis;
+
+use crate::clock::Millis;
 
 /// An agent's number.
 pub type Agent = usize;

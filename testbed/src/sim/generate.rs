@@ -1,9 +1,9 @@
 //! Draws scenarios at random, so that the gate is tuned on some and judged on others.
 
 use rand::{RngExt, SeedableRng};
-use rideout::time::{MINUTE, Millis, SECOND};
 
 use super::scenario::{Hint, Scenario};
+use crate::clock::{MINUTE, Millis, SECOND};
 use crate::limiter::{Kind, LimitSpec, Metered, Random};
 
 /// A kind of trouble.

@@ -13,10 +13,11 @@ use client::Client;
 pub use generate::{Family, generate};
 use plugin::Plugin;
 pub use plugin::Stopwatch;
-use rideout::time::{HOUR, Millis};
 use rivals::Backoff;
 pub use rivals::Rival;
 use run::Run;
+
+use crate::clock::{HOUR, Millis};
 pub use run::{Outcome, Visit};
 pub use scenario::{Hint, Scenario};
 pub use score::Score;

@@ -8,9 +8,10 @@ use rideout::engine::Engine;
 use rideout::protocol::{
     Action, AgentRef, Ending, Event, Failure, HttpResponse, Id, Purpose, Reasoning, Route, StepRef, TokenUsage,
 };
-use rideout::time::{Millis, Time};
+use rideout::time::{self, Time};
 
 use super::client::{Agent, Client, News, Orders};
+use crate::clock::Millis;
 
 /// The wall-clock time at which every run starts.
 const START: Time = Time(1_800_000_000_000);
@@ -130,11 +131,11 @@ impl Client for Plugin<'_> {
         let mut events = VecDeque::from([news.map_or(Event::Tick, |(agent, news)| self.report(agent, news))]);
         while let Some(event) = events.pop_front() {
             let started = self.stopwatch.map(|stopwatch| (stopwatch, Instant::now()));
-            let reply = self.engine.handle(START + now, event);
+            let reply = self.engine.handle(START + time::Millis(now), event);
             if let Some((stopwatch, started)) = started {
                 stopwatch(started.elapsed());
             }
-            orders.wake_at = reply.wake_at.map(|at| at - START);
+            orders.wake_at = reply.wake_at.map(|at| (at - START).0);
             events.extend(reply.actions.into_iter().filter_map(|action| self.obey(action, &mut orders)));
         }
         orders

@@ -3,9 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use rand::{RngExt, SeedableRng};
-use rideout::time::{MINUTE, Millis, SECOND};
 
 use super::client::{Agent, Client, News, Orders};
+use crate::clock::{MINUTE, Millis, SECOND};
 use crate::limiter::Random;
 
 /// A doubling wait with jitter, for a number of retries.

@@ -2,11 +2,10 @@
 
 use std::collections::{BTreeMap, VecDeque};
 
-use rideout::time::{Millis, SECOND};
-
 use super::client::{Agent, Client, News};
 use super::scenario::Scenario;
 use super::upstream::Upstream;
+use crate::clock::{Millis, SECOND};
 
 /// The first chunk comes after the latency over this.
 const FIRST_CHUNK_DIVISOR: Millis = 5;

@@ -1,9 +1,9 @@
 //! A workload and the provider that it meets, as a JSON or YAML file gives them.
 
 use rideout::config::{Config, ConfigError};
-use rideout::time::Millis;
 use serde::{Deserialize, Serialize};
 
+use crate::clock::Millis;
 use crate::limiter::LimiterSpec;
 
 /// Agents that start together, each with a task of several steps. Every key is optional.

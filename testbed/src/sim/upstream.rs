@@ -3,10 +3,10 @@
 use rand::{RngExt, SeedableRng};
 use rideout::protocol::Failure;
 use rideout::signals::Headers;
-use rideout::time::{Millis, SECOND};
 
 use super::client::{Agent, News};
 use super::scenario::{Hint, Scenario};
+use crate::clock::{Millis, SECOND};
 use crate::limiter::{Limiter, Random};
 use crate::provider::openai_allowance_headers;
 

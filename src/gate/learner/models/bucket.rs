@@ -86,11 +86,11 @@ impl Model for Bucket {
 
     /// Most buckets hold one minute's refill.
     fn usual_ceiling(&self) -> Option<Range<f64>> {
-        let minute = self.rate * MINUTE as f64;
+        let minute = self.rate * MINUTE.as_f64();
         Some(minute / self.tolerance..minute * self.tolerance)
     }
 
     fn describe(&self, unit: Unit, _: f64) -> Learned {
-        Learned::Rate { unit, per_minute: self.rate * MINUTE as f64 }
+        Learned::Rate { unit, per_minute: self.rate * MINUTE.as_f64() }
     }
 }

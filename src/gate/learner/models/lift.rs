@@ -4,13 +4,13 @@
 use super::random::Chance;
 use crate::gate::learner::claim::{Cause, Claim};
 use crate::gate::learner::evidence::Evidence;
-use crate::time::{Millis, SECOND, Time};
+use crate::time::{Millis, Time};
 
 /// A limit lasts about this many milliseconds.
 const LIFETIME: f64 = 20_000_000.0;
 /// Once a lift has held this share of the weight for this long, the rejections before it are forgotten.
 const CONVINCED: f64 = 0.97;
-const CONVINCED_FOR: Millis = 15 * SECOND;
+const CONVINCED_FOR: Millis = Millis::secs(15);
 
 /// The case for a lift, built up from sweep to sweep.
 #[derive(Clone, Debug, Default)]
@@ -38,7 +38,7 @@ impl Lift {
 
     /// Its claim on all the rejections.
     pub fn claim(&mut self, evidence: &Evidence, chance: &Chance) -> Option<Claim> {
-        self.weight += self.others * ((evidence.origin - self.weighed_at) as f64 / LIFETIME).min(1.0);
+        self.weight += self.others * ((evidence.origin - self.weighed_at).as_f64() / LIFETIME).min(1.0);
         let rejections = evidence.all_rejections();
         let odds = self.weight / chance.of(0);
         (odds > 0.0 && odds.is_finite()).then_some(Claim { rejections, odds, cause: Cause::Past })

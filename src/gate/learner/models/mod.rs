@@ -18,24 +18,24 @@ use std::ops::Range;
 use super::series::{Moment, Series};
 use crate::gate::api::Learned;
 use crate::signals::Unit;
-use crate::time::{MINUTE, SECOND};
+use crate::time::{MINUTE, Millis, SECOND};
 
 /// The window lengths that people choose, and how often.
-pub const USUAL_WINDOWS: [(i64, f64); 14] = [
+pub const USUAL_WINDOWS: [(Millis, f64); 14] = [
     (SECOND, 0.03),
-    (2 * SECOND, 0.005),
-    (5 * SECOND, 0.02),
-    (10 * SECOND, 0.04),
-    (15 * SECOND, 0.03),
-    (20 * SECOND, 0.03),
-    (30 * SECOND, 0.06),
-    (45 * SECOND, 0.03),
+    (Millis::secs(2), 0.005),
+    (Millis::secs(5), 0.02),
+    (Millis::secs(10), 0.04),
+    (Millis::secs(15), 0.03),
+    (Millis::secs(20), 0.03),
+    (Millis::secs(30), 0.06),
+    (Millis::secs(45), 0.03),
     (MINUTE, 0.6),
-    (90 * SECOND, 0.035),
-    (2 * MINUTE, 0.06),
-    (3 * MINUTE, 0.025),
-    (5 * MINUTE, 0.025),
-    (10 * MINUTE, 0.01),
+    (Millis::secs(90), 0.035),
+    (Millis::minutes(2), 0.06),
+    (Millis::minutes(3), 0.025),
+    (Millis::minutes(5), 0.025),
+    (Millis::minutes(10), 0.01),
 ];
 
 /// The route at the instant of a forecast.

@@ -45,7 +45,7 @@ impl Room {
 
     fn refill(&mut self, rate: f64, trial: &Trial, series: &Series) {
         let gain = rate * (trial.at - self.at) - series.between(self.position, trial.position);
-        let most = (self.most + gain).clamp(0.0, (rate * MINUTE as f64).max(2.0 * trial.cost));
+        let most = (self.most + gain).clamp(0.0, (rate * MINUTE.as_f64()).max(2.0 * trial.cost));
         let unused = (most - self.most.max(trial.cost)).max(0.0);
         let least = (self.least + gain - MOST_TAKEN * unused).clamp(0.0, most);
         *self = Room { least, most, at: trial.at, position: trial.position };

@@ -37,6 +37,6 @@ impl Model for Sliding {
     }
 
     fn describe(&self, unit: Unit, limit: f64) -> Learned {
-        Learned::Window { unit, limit, window: self.length as Millis }
+        Learned::Window { unit, limit, window: Millis::from_f64(self.length) }
     }
 }

@@ -4,8 +4,8 @@ use std::alloc::System;
 use std::cell::{Cell, RefCell};
 use std::time::Duration;
 
-use rideout::time::{DAY, Millis};
 use stats_alloc::{INSTRUMENTED_SYSTEM, StatsAlloc};
+use testbed::clock::{DAY, Millis};
 use testbed::sim::{Policy, Scenario, Simulation};
 
 #[global_allocator]
