@@ -1,6 +1,6 @@
 // One attempt at a request: held until the core sends it, then watched to its end.
 import { forCore } from './failure.js'
-import { Exchange } from './headers.js'
+import { Exchange } from './http-observer.js'
 import { lastUserText } from './messages.js'
 import { describeReasoning } from './reasoning.js'
 import { charsOf } from './size.js'
@@ -11,7 +11,7 @@ import { charsOf } from './size.js'
  * @typedef {object} Tools What all attempts share.
  * @property {import('./core.js').Core} core
  * @property {import('./compat.js').Host} host
- * @property {import('./headers.js').Wiretap} wiretap
+ * @property {import('./http-observer.js').HttpObserver} http
  * @property {import('./reasoning.js').KeptOut} keptOut
  * @property {Llm} llm
  */
@@ -77,7 +77,7 @@ export class Attempt {
 
   /** @returns {Promise<IteratorResult<Chunk>>} */
   async #begin() {
-    const { core, wiretap, keptOut, llm } = this.#tools
+    const { core, http, keptOut, llm } = this.#tools
     const { request, purpose, agent, ref } = this.#job
     const reading = agent && keptOut.recall(agent.session)
     if (reading) {
@@ -99,7 +99,7 @@ export class Attempt {
       this.#stripped = wanted.strip
     }
     // The adapter makes its HTTP request during the first pull.
-    return wiretap.during(this.#exchange, () => {
+    return http.during(this.#exchange, () => {
       this.#chunks = (this.#sent === request ? this.#send() : llm.stream(this.#sent))[Symbol.asyncIterator]()
       return this.#chunks.next()
     })
@@ -156,13 +156,13 @@ export class Attempt {
 
   /** @param {Failure} failure */
   async #fail(failure) {
-    const { core, wiretap } = this.#tools
+    const { core, http } = this.#tools
     const { request } = this.#job
     const { first: report } = core.ask({
       type: 'failed',
       id: this.#id,
       failure: forCore(failure, core.setup.maxText),
-      response: wiretap.responseOf(this.#exchange),
+      response: http.responseOf(this.#exchange),
       reasoning: await describeReasoning(this.#tools, request, this.#sent),
       userText: lastUserText(request.messages),
     })

@@ -1,7 +1,7 @@
 // The `llm/stream` seam, which sees every request: steps, titles and compactions.
 import { Attempt, STOPPED } from './attempt.js'
 import { forCore } from './failure.js'
-import { Wiretap } from './headers.js'
+import { HttpObserver } from './http-observer.js'
 import { KeptOut } from './reasoning.js'
 
 /** @import { Job, Tools } from './attempt.js' */
@@ -16,15 +16,15 @@ export function watchRequests({ ctx, host, core, agents }) {
   const canResend = host.offers('repairing reasoning and retrying compactions')
   const keptOut = new KeptOut(host, core.setup.repairs && canResend)
   /** @type {Tools} */
-  const tools = { core, host, llm: ctx.llm, wiretap: new Wiretap(core), keptOut }
-  ctx.effect(() => tools.wiretap.listen())
+  const tools = { core, host, llm: ctx.llm, http: new HttpObserver(core), keptOut }
+  ctx.effect(() => tools.http.listen())
 
   /**
    * @param {Request} request
    * @param {() => Stream} next
    */
   function take(request, next) {
-    if (tools.wiretap.isWatching(request)) return undefined
+    if (tools.http.isWatching(request)) return undefined
     const agent = agents.get(request.sessionId)
     const purpose = request.purpose === undefined ? (agent ? 'step' : 'other') : (PURPOSES[request.purpose] ?? 'other')
     const job = { request, purpose, agent, ref: agent && agents.ref(agent) }

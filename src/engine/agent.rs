@@ -129,6 +129,6 @@ impl Engine {
             self.cancel(id);
             self.actions.push(Action::GiveUp { id });
         }
-        self.routes.values_mut().for_each(|route| route.gate.forget_lane(agent.lane));
+        self.routes.values_mut().for_each(|route| route.gate.forget_agent(crate::gate::AgentKey(agent.lane)));
     }
 }

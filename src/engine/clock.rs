@@ -1,6 +1,6 @@
 //! Turns the wall clock into one that never runs backwards.
 
-use crate::text::{Language, Voice};
+use crate::text::{Language, Locale};
 use crate::time::{Millis, Time};
 
 /// A jump ahead is believed, since that is what waking from sleep looks like. A jump back is absorbed, so that a
@@ -27,7 +27,7 @@ impl Clock {
         self.to_wall(self.now)
     }
 
-    pub fn voice(self, language: Language) -> Voice {
-        Voice { language, now: self.wall(), utc_offset_minutes: self.utc_offset_minutes }
+    pub fn voice(self, language: Language) -> Locale {
+        Locale { language, now: self.wall(), utc_offset_minutes: self.utc_offset_minutes }
     }
 }

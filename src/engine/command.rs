@@ -5,7 +5,7 @@ use crate::gate::Learned;
 use crate::protocol::{Action, Failure, Id, Route};
 use crate::redact::excerpt;
 use crate::signals::Class;
-use crate::text::{Voice, say};
+use crate::text::{Locale, say};
 
 /// How many of a route's waits are listed.
 const LISTED_WAITS: usize = 10;
@@ -34,7 +34,7 @@ impl Engine {
         self.actions.push(Action::Output { id, ok: output.is_some(), text: output.unwrap_or_else(usage) });
     }
 
-    fn retry_everyone(&mut self, voice: Voice) -> String {
+    fn retry_everyone(&mut self, voice: Locale) -> String {
         let waiting = self.waits_under(None).len();
         match self.try_now(None) {
             0 => say!(voice, "Nothing is waiting.", "当前没有等待中的请求。"),
@@ -47,7 +47,7 @@ impl Engine {
         }
     }
 
-    fn overview(&mut self, voice: Voice, asker: &str) -> String {
+    fn overview(&mut self, voice: Locale, asker: &str) -> String {
         let mut lines = vec![self.headline(voice, asker)];
         for route in self.routes.keys().cloned().collect::<Vec<_>>() {
             lines.push(String::new());
@@ -64,12 +64,12 @@ impl Engine {
         lines.join("\n")
     }
 
-    fn headline(&mut self, voice: Voice, asker: &str) -> String {
+    fn headline(&mut self, voice: Locale, asker: &str) -> String {
         let all = self.waits_under(None);
         let first = self.waits_under(Some(asker)).first().or(all.first()).copied();
         if let Some(wait) = first.and_then(|id| self.view(id)) {
             let words = voice.waiting(wait.cause, wait.next_try - voice.now, all.len());
-            return format!("{}: {words}", Voice::route(&wait.route));
+            return format!("{}: {words}", Locale::route(&wait.route));
         }
         let (ridden_out, waited) = (self.totals.ridden_out, voice.duration(self.totals.waited));
         say!(
@@ -79,14 +79,14 @@ impl Engine {
         )
     }
 
-    fn describe(&mut self, voice: Voice, route: &Route, asker: &str) -> Vec<String> {
+    fn describe(&mut self, voice: Locale, route: &Route, asker: &str) -> Vec<String> {
         let now = self.clock.now;
         let state = self.route(route);
         let condition = match (&state.cause, state.waits.is_empty()) {
             (None, true) => say!(voice, "open", "畅通"),
             (cause, _) => voice.cause(cause.as_ref().map(|cause| cause.class)),
         };
-        let mut lines = vec![format!("{}: {condition}", Voice::route(route))];
+        let mut lines = vec![format!("{}: {condition}", Locale::route(route))];
         lines.extend(state.gate.closed_until(now).map(|at| format!("  {}", voice.resets(at - now))));
         let beliefs: Vec<_> = state.gate.learned(now).into_iter().map(|learned| voice.limit(learned, now)).collect();
         let beliefs = if beliefs.is_empty() { voice.limit(Learned::Nothing, now) } else { beliefs.join("; ") };
@@ -114,7 +114,7 @@ impl Engine {
     }
 
     /// Pasted text names no provider, so a rule for one provider applies if nothing else does.
-    fn explain(&self, voice: Voice, error: &str) -> String {
+    fn explain(&self, voice: Locale, error: &str) -> String {
         let failure = Failure { message: error.to_owned(), ..Failure::default() };
         let general = self.diagnose("", &failure, None);
         let providers = self.config.matching.rules.iter().filter_map(|rule| rule.provider.as_deref());

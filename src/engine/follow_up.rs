@@ -5,7 +5,7 @@ use super::agent::{Caller, Effort};
 use super::setback::Setback;
 use super::waits::Wait;
 use crate::protocol::{Action, FollowUp, Id, Purpose, WaitKind};
-use crate::text::{Stop, Voice};
+use crate::text::{Locale, Stop};
 
 impl Engine {
     pub(super) fn idle(&mut self, id: Id, name: &str, error: Option<&str>, human_queued: bool) {
@@ -28,7 +28,7 @@ impl Engine {
         if human_queued {
             self.abandon_effort(&caller);
             self.urge(name);
-            return self.actions.push(Action::FollowUp { id, message: self.message(name, Voice::followed_up) });
+            return self.actions.push(Action::FollowUp { id, message: self.message(name, Locale::followed_up) });
         }
 
         let span = self.span_after_throttle(&caller, &setback, WaitKind::FollowUp);
@@ -40,7 +40,11 @@ impl Engine {
         let Setback { route, cause, .. } = setback;
         let (kind, began) = (WaitKind::FollowUp, self.clock.now);
         self.begin_wait(id, Wait { kind, caller, route, span, began, cause: Some(cause) }, None);
-        self.actions.push(Action::Waiting { id, record: None, fallback: Some(self.message(name, Voice::followed_up)) });
+        self.actions.push(Action::Waiting {
+            id,
+            record: None,
+            fallback: Some(self.message(name, Locale::followed_up)),
+        });
         self.narrate_wait(id, None);
     }
 
@@ -67,15 +71,15 @@ impl Engine {
         }
         self.totals.follow_ups += 1;
         tracing::info!("following up a turn that a throttle ended");
-        self.actions.push(Action::FollowUp { id, message: self.message(name, Voice::followed_up) });
+        self.actions.push(Action::FollowUp { id, message: self.message(name, Locale::followed_up) });
     }
 
     /// A person asked for this one, so no budget applies.
     pub(super) fn resume_on_new_model(&mut self, id: Id, name: &str) {
-        self.actions.push(Action::FollowUp { id, message: self.message(name, Voice::switched_model) });
+        self.actions.push(Action::FollowUp { id, message: self.message(name, Locale::switched_model) });
     }
 
-    pub(super) fn message(&self, name: &str, summary: fn(Voice) -> String) -> FollowUp {
+    pub(super) fn message(&self, name: &str, summary: fn(Locale) -> String) -> FollowUp {
         let voice = self.voice(Some(name));
         let text = self.config.continue_text.clone().unwrap_or_else(|| voice.carry_on());
         FollowUp { text, as_user: self.config.continue_as_user, summary: summary(voice) }

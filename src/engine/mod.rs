@@ -23,7 +23,7 @@ use rand::rngs::Xoshiro256PlusPlus;
 
 use crate::config::Config;
 use crate::protocol::{Action, Event, Id, Reply, Route};
-use crate::text::{Language, Voice};
+use crate::text::{Language, Locale};
 use crate::time::{Millis, Time};
 use agent::Agent;
 use chain::Chains;
@@ -134,7 +134,7 @@ impl Engine {
         routes.chain(self.deadlines.first().map(|&(at, _)| at)).min()
     }
 
-    fn voice(&self, agent: Option<&str>) -> Voice {
+    fn voice(&self, agent: Option<&str>) -> Locale {
         let language = agent.and_then(|id| self.agents.get(id)?.language).unwrap_or(self.language);
         self.clock.voice(language)
     }

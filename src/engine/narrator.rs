@@ -4,7 +4,7 @@ use super::Engine;
 use super::agent::Caller;
 use super::setback::Setback;
 use crate::protocol::{Action, Id, Route};
-use crate::text::{Stop, Voice};
+use crate::text::{Locale, Stop};
 use crate::time::{HOUR, MINUTE, Millis, Time};
 
 /// Shorter waits pass unmentioned.
@@ -93,6 +93,6 @@ impl Engine {
     }
 
     fn print(&mut self, route: &Route, words: String) {
-        self.actions.push(Action::Print { line: format!("{}: {words}", Voice::route(route)) });
+        self.actions.push(Action::Print { line: format!("{}: {words}", Locale::route(route)) });
     }
 }

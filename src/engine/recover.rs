@@ -8,7 +8,7 @@ use super::thinking::Complaint;
 use super::waits::{Span, Wait};
 use crate::config::Order;
 use crate::protocol::{Action, AgentRef, Failure, Id, Purpose, RetryRecord, Route, StepRef, WaitKind};
-use crate::text::Voice;
+use crate::text::Locale;
 use crate::time::{MINUTE, Millis};
 
 /// Before a stated wait longer than this, a failover plugin gets its chance.
@@ -86,7 +86,7 @@ impl Engine {
             None => self.spend_throttle_retry(&caller, &setback),
         };
         let Setback { route, cause, .. } = setback;
-        tracing::debug!("{}: {}, retrying in place ({remedy:?})", Voice::route(&route), cause.class.name());
+        tracing::debug!("{}: {}, retrying in place ({remedy:?})", Locale::route(&route), cause.class.name());
         let (kind, began) = (WaitKind::Retry, self.clock.now);
         self.begin_wait(id, Wait { kind, caller: caller.clone(), route, span, began, cause: Some(cause) }, None);
         let record = logged.and_then(|(at, provider)| self.record(id, &caller, Link { at, provider, remedy }, left));

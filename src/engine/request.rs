@@ -9,7 +9,7 @@ use crate::protocol::{
     Action, AgentRef, Ending, Failure, HttpResponse, Id, Purpose, Reasoning, Route, TokenUsage, WaitKind,
 };
 use crate::signals::Headers;
-use crate::text::Voice;
+use crate::text::Locale;
 
 /// Between English or code (about 4) and Chinese (about 1.5). Real usage replaces the guess after one request.
 const CHARS_PER_TOKEN: f64 = 3.5;
@@ -64,7 +64,7 @@ impl Engine {
     pub(super) fn send(&mut self, id: Id, ticket: TicketId, caller: Caller, route: Route) {
         let thinking = self.effort(&caller).map(|effort| effort.thinking).unwrap_or_default();
         let closes_round = caller.agent.as_deref().filter(|_| thinking.round.closed);
-        let closing = closes_round.map(|agent| self.message(agent, Voice::repairing));
+        let closing = closes_round.map(|agent| self.message(agent, Locale::repairing));
         self.flights.insert(id, Flight { caller, route, ticket, accepted: false });
         self.actions.push(Action::Send { id, strip: thinking.strip, thinking_off: thinking.round.off, closing });
     }

@@ -53,7 +53,10 @@ impl Engine {
             agent.lane
         });
         let (since, not_before) = (since.unwrap_or(now), wait.span.earliest);
-        self.gate(&wait.route).enqueue(now, Ticket { id, lane, since, misses, not_before, size_hint, background });
+        self.gate(&wait.route).enqueue(
+            now,
+            Ticket { id, agent: crate::gate::AgentKey(lane), since, misses, not_before, size_hint, background },
+        );
         if !background {
             self.route(&wait.route).waits.insert(id);
         }

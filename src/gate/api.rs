@@ -1,10 +1,16 @@
 //! What goes into a gate and what comes out.
 
+use serde::{Deserialize, Serialize};
+
 use crate::signals::{Allowance, Class, Unit};
 use crate::time::{Millis, Time};
 
 /// Names one attempt, from the queue to the end of its response.
 pub type TicketId = u64;
+
+/// Names one agent.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct AgentKey(pub u64);
 
 /// The user's `limits` for a route, obeyed from the first request.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -22,8 +28,8 @@ pub struct Limits {
 pub struct Ticket {
     /// Unique among the gate's queued and open tickets.
     pub id: TicketId,
-    /// One for each agent: its earlier usage predicts the size of this request.
-    pub lane: u64,
+    /// Who asks: its earlier usage predicts the size of this request.
+    pub agent: AgentKey,
     /// When this step first queued, so that a retry keeps its place.
     pub since: Time,
     /// Throttles in a row for this step.

@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use super::api::Ticket;
+use super::api::{AgentKey, Ticket};
 use super::closure::LONGEST_GAP;
-use super::ledger::{Ledger, Outcome};
+use super::history::{History, Outcome};
 use crate::time::{Millis, Time};
 
 /// How often others must have been accepted between a request's rejections before it is blamed.
@@ -17,7 +17,7 @@ const SAMPLE: usize = 100;
 const FIRST_PAUSE: Millis = Millis(250);
 const PAUSE_GROWTH: f64 = 1.25;
 
-/// A lane whose latest attempt was rejected.
+/// An agent whose latest attempt was rejected.
 #[derive(Clone, Copy, Debug)]
 struct Missing {
     /// The route's count of accepted requests at that rejection.
@@ -28,33 +28,33 @@ struct Missing {
     resumes_at: Time,
 }
 
-/// The lanes that are missing, and which of them are to blame for it.
+/// The agents that are missing, and which of them are to blame for it.
 #[derive(Debug, Default)]
 pub struct Misfits {
-    missing: BTreeMap<u64, Missing>,
+    missing: BTreeMap<AgentKey, Missing>,
     accepts: u64,
 }
 
 impl Misfits {
-    /// When a misfit may try again; `None` for any other lane.
-    pub fn resumes_at(&self, lane: u64) -> Option<Time> {
-        self.missing.get(&lane).filter(|missing| missing.pause > Millis::ZERO).map(|missing| missing.resumes_at)
+    /// When a misfit may try again; `None` for any other agent.
+    pub fn resumes_at(&self, agent: AgentKey) -> Option<Time> {
+        self.missing.get(&agent).filter(|missing| missing.pause > Millis::ZERO).map(|missing| missing.resumes_at)
     }
 
-    /// Whether the lane has missed again after others got through. A wait that it is told may then be its alone.
-    pub fn is_suspect(&self, lane: u64) -> bool {
-        self.missing.get(&lane).is_some_and(|missing| missing.passed > 0)
+    /// Whether the agent has missed again after others got through. A wait that it is told may then be its alone.
+    pub fn is_suspect(&self, agent: AgentKey) -> bool {
+        self.missing.get(&agent).is_some_and(|missing| missing.passed > 0)
     }
 
-    pub fn accepted(&mut self, lane: u64) {
+    pub fn accepted(&mut self, agent: AgentKey) {
         self.accepts += 1;
-        self.forget(lane);
+        self.forget(agent);
     }
 
     /// Notes a rejection, and tells whether the request is to blame.
-    pub fn rejected(&mut self, now: Time, ticket: &Ticket, stated_wait: Millis, ledger: &Ledger) -> bool {
+    pub fn rejected(&mut self, now: Time, ticket: &Ticket, stated_wait: Millis, history: &History) -> bool {
         let first = Missing { accepts: self.accepts, passed: 0, pause: Millis::ZERO, resumes_at: now };
-        let missing = self.missing.entry(ticket.lane).or_insert(first);
+        let missing = self.missing.entry(ticket.agent).or_insert(first);
         if ticket.misses == 0 {
             *missing = first;
         }
@@ -62,25 +62,25 @@ impl Misfits {
         missing.accepts = self.accepts;
         let Missing { passed, pause, .. } = *missing;
         let blamed =
-            pause > Millis::ZERO || (passed >= TIMES_PASSED && self.chance_of_run(ticket, passed, ledger) < BAD_LUCK);
+            pause > Millis::ZERO || (passed >= TIMES_PASSED && self.chance_of_run(ticket, passed, history) < BAD_LUCK);
         if blamed {
             let pause = pause.scale(PAUSE_GROWTH).clamp(FIRST_PAUSE, LONGEST_GAP);
             let resumes_at = now + pause.max(stated_wait);
-            self.missing.insert(ticket.lane, Missing { accepts: self.accepts, passed, pause, resumes_at });
+            self.missing.insert(ticket.agent, Missing { accepts: self.accepts, passed, pause, resumes_at });
         }
         blamed
     }
 
-    pub fn forget(&mut self, lane: u64) {
-        self.missing.remove(&lane);
+    pub fn forget(&mut self, agent: AgentKey) {
+        self.missing.remove(&agent);
     }
 
-    /// The chance of the ticket's rejections, this one included, if it fared like the other lanes. Those that have been
-    /// passed about as often are left out, or several misfits would vouch for each other.
-    fn chance_of_run(&self, ticket: &Ticket, passed: u32, ledger: &Ledger) -> f64 {
-        let is_alike = |lane| self.missing.get(&lane).is_some_and(|missing| missing.passed + 1 >= passed);
+    /// The chance of the ticket's rejections, this one included, if it fared like the other agents. Those that have
+    /// been passed about as often are left out, or several misfits would vouch for each other.
+    fn chance_of_run(&self, ticket: &Ticket, passed: u32, history: &History) -> f64 {
+        let is_alike = |agent| self.missing.get(&agent).is_some_and(|missing| missing.passed + 1 >= passed);
         let (mut rejected, mut answered) = (1.0, 3.0);
-        for attempt in ledger.attempts().iter().rev().take(SAMPLE).filter(|attempt| !is_alike(attempt.lane)) {
+        for attempt in history.attempts().iter().rev().take(SAMPLE).filter(|attempt| !is_alike(attempt.agent)) {
             match attempt.outcome {
                 Outcome::Accepted => answered += 1.0,
                 Outcome::Rejected { .. } => (rejected, answered) = (rejected + 1.0, answered + 1.0),

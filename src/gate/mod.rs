@@ -8,8 +8,8 @@ mod api;
 mod closure;
 mod configured;
 mod demand;
+mod history;
 mod learner;
-mod ledger;
 mod misfits;
 mod queue;
 mod release;
@@ -20,14 +20,14 @@ mod tests;
 
 use std::collections::BTreeMap;
 
-pub use api::{Learned, Limits, Poll, Rejection, Ticket, TicketId, Usage};
+pub use api::{AgentKey, Learned, Limits, Poll, Rejection, Ticket, TicketId, Usage};
 pub use closure::FALSE_HINTS;
 use closure::{Closure, Stamp};
+use history::{History, Outcome, Serial};
 use learner::{Learner, Record};
-use ledger::{Ledger, Outcome, Serial};
 use misfits::Misfits;
 use queue::Queue;
-use reported::{Reported, Response};
+use reported::{Counters, Response};
 use sizes::Sizes;
 
 use crate::signals::{Allowance, Class};
@@ -44,7 +44,7 @@ struct Flight {
     sent: Stamp,
     left: Time,
     size: Usage,
-    doubt: Option<f64>,
+    p_reject: Option<f64>,
     accepted: bool,
     /// Its acceptance has been believed.
     confirmed: bool,
@@ -62,11 +62,11 @@ pub struct Gate {
     limits: Limits,
     queue: Queue,
     flights: BTreeMap<TicketId, Flight>,
-    ledger: Ledger,
+    history: History,
     sizes: Sizes,
     misfits: Misfits,
     closure: Closure,
-    reported: Reported,
+    reported: Counters,
     /// Absent while the gate sleeps.
     learner: Option<Box<Learner>>,
     /// The route has throttled a request after accepting it, so for now only a finished response is good news.
@@ -97,7 +97,7 @@ impl Gate {
             return;
         }
         if ticket.misses > 0 {
-            ticket.not_before = ticket.not_before.max(self.misfits.resumes_at(ticket.lane).unwrap_or(now));
+            ticket.not_before = ticket.not_before.max(self.misfits.resumes_at(ticket.agent).unwrap_or(now));
         }
         ticket.size_hint = self.sizes.hint_for(&ticket);
         self.queue.push(now, ticket);
@@ -112,7 +112,7 @@ impl Gate {
     pub fn cancel(&mut self, now: Time, id: TicketId) {
         self.queue.remove(id);
         if let Some(flight) = self.flights.remove(&id) {
-            self.ledger.refuse(flight.serial, Outcome::Void);
+            self.history.refuse(flight.serial, Outcome::Void);
             self.closure.abandoned(now, flight.sent.at);
             self.reconsider();
         }
@@ -127,7 +127,7 @@ impl Gate {
     pub fn departed(&mut self, now: Time, id: TicketId) {
         let Some(flight) = self.flights.get_mut(&id).filter(|flight| !flight.accepted) else { return };
         flight.left = now;
-        self.ledger.depart(now, flight.serial);
+        self.history.depart(now, flight.serial);
         if let Some(learner) = &mut self.learner {
             learner.departed();
         }
@@ -149,28 +149,28 @@ impl Gate {
         let Some(flight) = self.flights.remove(&id) else { return };
         let Flight { ticket, serial, sent, .. } = flight;
         if ticket.background {
-            return self.ledger.refuse(serial, Outcome::Void);
+            return self.history.refuse(serial, Outcome::Void);
         }
         self.active_at = now;
         self.fails_in_stream |= flight.accepted;
         self.doze(now);
         let stated_wait = rejection.stated_wait.unwrap_or(Millis::ZERO);
         let is_usage_window = rejection.class == Class::UsageWindow;
-        if !is_usage_window && self.misfits.rejected(now, &ticket, stated_wait, &self.ledger) {
-            self.ledger.refuse(serial, Outcome::Void);
-            self.ledger.excuse(ticket.lane, ticket.since);
+        if !is_usage_window && self.misfits.rejected(now, &ticket, stated_wait, &self.history) {
+            self.history.refuse(serial, Outcome::Void);
+            self.history.excuse(ticket.agent, ticket.since);
             self.closure.end_run();
             return self.reconsider();
         }
-        let is_its_own = !is_usage_window && self.misfits.is_suspect(ticket.lane);
+        let is_its_own = !is_usage_window && self.misfits.is_suspect(ticket.agent);
         let stated_wait =
             if is_its_own || self.closure.is_stock_answer(stated_wait) { Millis::ZERO } else { stated_wait };
         self.closure.rejected(now, sent, rejection.class, stated_wait);
         let reported = self.reported.rejected(flight.response(now), &rejection.allowances);
         let closed_for = surely_closed_for(stated_wait);
-        self.ledger
+        self.history
             .refuse(serial, if is_usage_window { Outcome::Void } else { Outcome::Rejected { closed_for, reported } });
-        self.learner.get_or_insert_with(|| Box::new(Learner::new(now))).rejected(now, flight.left, flight.doubt);
+        self.learner.get_or_insert_with(|| Box::new(Learner::new(now))).rejected(now, flight.left, flight.p_reject);
         self.study(now);
     }
 
@@ -182,7 +182,7 @@ impl Gate {
             self.confirm(now, &flight);
             self.fails_in_stream = false;
         }
-        self.ledger.finish(now, serial);
+        self.history.finish(now, serial);
         if ticket.background {
             return;
         }
@@ -193,12 +193,12 @@ impl Gate {
         let usage = usage.map(Usage::sane).filter(|usage| usage.total() > 0.0);
         if let Some(usage) = usage {
             if !self.sizes.is_informed() {
-                self.ledger.fill_in_sizes(usage);
+                self.history.fill_in_sizes(usage);
             }
             self.sizes.learn(&ticket, usage);
             self.reported.sized(flight.left, usage);
-            self.ledger.resize(
-                ticket.lane,
+            self.history.resize(
+                ticket.agent,
                 if ticket.misses > 0 { ticket.since.min(sent) } else { sent },
                 serial,
                 usage,
@@ -210,9 +210,9 @@ impl Gate {
     }
 
     /// Drops what is known of an agent.
-    pub fn forget_lane(&mut self, lane: u64) {
-        self.sizes.forget(lane);
-        self.misfits.forget(lane);
+    pub fn forget_agent(&mut self, agent: AgentKey) {
+        self.sizes.forget(agent);
+        self.misfits.forget(agent);
     }
 
     /// When the gate may be dropped if nothing more happens; `None` while tickets are queued or open.
@@ -228,10 +228,10 @@ impl Gate {
     }
 
     /// Moves a ticket from the queue into flight.
-    fn send(&mut self, now: Time, id: TicketId, doubt: Option<f64>) {
+    fn send(&mut self, now: Time, id: TicketId, p_reject: Option<f64>) {
         let Some(ticket) = self.queue.remove(id) else { return };
         let size = self.sizes.predict(&ticket);
-        let serial = self.ledger.record(now, ticket.lane, size, doubt);
+        let serial = self.history.record(now, ticket.agent, size, p_reject);
         self.flights.insert(
             id,
             Flight {
@@ -240,7 +240,7 @@ impl Gate {
                 sent: self.closure.stamp(now),
                 left: now,
                 size,
-                doubt,
+                p_reject,
                 accepted: false,
                 confirmed: false,
             },
@@ -256,13 +256,13 @@ impl Gate {
 
     /// Takes an acceptance as proof that the route was open.
     fn confirm(&mut self, now: Time, flight: &Flight) {
-        self.ledger.accept(flight.serial);
+        self.history.accept(flight.serial);
         if let Some(learner) = &mut self.learner {
-            learner.accepted(flight.serial, flight.doubt);
+            learner.accepted(flight.serial, flight.p_reject);
         }
         if !flight.ticket.background {
             self.closure.accepted(now, flight.sent);
-            self.misfits.accepted(flight.ticket.lane);
+            self.misfits.accepted(flight.ticket.agent);
         }
     }
 
@@ -280,14 +280,14 @@ impl Gate {
     /// Gives the learner a slice of time, and tells when it wants another.
     fn study(&mut self, now: Time) -> Option<Time> {
         let mut learner = self.learner.take()?;
-        let wake_at = learner.study(now, &self.record());
+        let wake_at = learner.refit(now, &self.record());
         self.learner = Some(learner);
         wake_at
     }
 
     fn record(&self) -> Record<'_> {
         Record {
-            ledger: &self.ledger,
+            history: &self.history,
             quotes: self.reported.quotes(),
             follows_counters: self.reported.is_counting(),
             run_since: self.closure.run_since(),

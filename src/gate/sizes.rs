@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::api::{Ticket, Usage};
+use super::api::{AgentKey, Ticket, Usage};
 use super::demand::sane;
 
 /// The weight of the newest step in the running estimate of how much a conversation grows.
@@ -30,9 +30,9 @@ impl Sample {
 /// A conversation's next request is its last one and a little more. A new one starts like the last new one.
 #[derive(Debug, Default)]
 pub struct Sizes {
-    latest: BTreeMap<u64, Sample>,
-    /// The hint that each lane last gave. A retry comes without one.
-    hints: BTreeMap<u64, f64>,
+    latest: BTreeMap<AgentKey, Sample>,
+    /// The hint that each agent last gave. A retry comes without one.
+    hints: BTreeMap<AgentKey, f64>,
     opening: Option<Sample>,
     growth: Option<f64>,
 }
@@ -47,15 +47,15 @@ impl Sizes {
     pub fn hint_for(&mut self, ticket: &Ticket) -> Option<f64> {
         match ticket.size_hint.map(sane) {
             hint if ticket.background => hint,
-            Some(hint) => Some(*self.hints.entry(ticket.lane).insert_entry(hint).get()),
-            None => self.hints.get(&ticket.lane).copied(),
+            Some(hint) => Some(*self.hints.entry(ticket.agent).insert_entry(hint).get()),
+            None => self.hints.get(&ticket.agent).copied(),
         }
     }
 
     pub fn predict(&self, ticket: &Ticket) -> Usage {
         let hint = ticket.size_hint;
         let by_hint = Usage { input: hint.unwrap_or(0.0), ..Usage::default() };
-        match (self.latest.get(&ticket.lane), self.opening) {
+        match (self.latest.get(&ticket.agent), self.opening) {
             _ if ticket.background => by_hint,
             (Some(latest), _) => latest.scaled(hint, self.growth.unwrap_or(0.0)),
             (None, Some(opening)) if opening.hint.is_some() || hint.is_none() => opening.scaled(hint, 0.0),
@@ -66,7 +66,7 @@ impl Sizes {
 
     pub fn learn(&mut self, ticket: &Ticket, usage: Usage) {
         let sample = Sample { usage, hint: ticket.size_hint };
-        let Some(previous) = self.latest.insert(ticket.lane, sample) else {
+        let Some(previous) = self.latest.insert(ticket.agent, sample) else {
             self.opening = Some(sample);
             return;
         };
@@ -76,8 +76,8 @@ impl Sizes {
         self.growth = Some(self.growth.map_or(grown, |growth| growth + GROWTH_GAIN * (grown - growth)));
     }
 
-    pub fn forget(&mut self, lane: u64) {
-        self.latest.remove(&lane);
-        self.hints.remove(&lane);
+    pub fn forget(&mut self, agent: AgentKey) {
+        self.latest.remove(&agent);
+        self.hints.remove(&agent);
     }
 }

@@ -1,11 +1,11 @@
 //! Words for what a gate has learned.
 
-use super::{Voice, say};
+use super::{Locale, say};
 use crate::gate::Learned;
 use crate::signals::Unit;
 use crate::time::Time;
 
-impl Voice {
+impl Locale {
     /// One belief of a gate, whose own clock reads `gate_now`.
     pub fn limit(self, learned: Learned, gate_now: Time) -> String {
         match learned {

@@ -36,7 +36,7 @@ impl Language {
 
 /// A language, and the clock that its times refer to.
 #[derive(Clone, Copy, Debug)]
-pub struct Voice {
+pub struct Locale {
     /// The listener's language.
     pub language: Language,
     /// The wall-clock time.
@@ -45,17 +45,17 @@ pub struct Voice {
     pub utc_offset_minutes: i32,
 }
 
-impl Voice {
+impl Locale {
     /// A route's name, safe to print.
     pub fn route(route: &Route) -> String {
         excerpt(&route.to_string(), ROUTE_CHARS)
     }
 }
 
-/// Formats the English or the Chinese template, as the voice asks.
+/// Formats the English or the Chinese template, as the locale asks.
 macro_rules! say {
-    ($voice:expr, $english:literal, $chinese:literal) => {
-        match $voice.language {
+    ($locale:expr, $english:literal, $chinese:literal) => {
+        match $locale.language {
             $crate::text::Language::English => std::fmt::format(format_args!($english)),
             $crate::text::Language::Chinese => std::fmt::format(format_args!($chinese)),
         }

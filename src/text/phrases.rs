@@ -1,11 +1,11 @@
 //! Sentences about waiting, following up and giving up.
 
-use super::{Voice, say};
+use super::{Locale, say};
 use crate::protocol::WaitKind;
 use crate::signals::Class;
 use crate::time::Millis;
 
-/// The budget that ended an effort, with its setting.
+/// The budget that ended the retries, with its setting.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Stop {
     /// Patience is spent.
@@ -22,7 +22,7 @@ pub enum Stop {
     Thinking(u32),
 }
 
-impl Voice {
+impl Locale {
     /// Why a request waits. Without a class, the gate is only pacing.
     pub fn cause(self, class: Option<Class>) -> String {
         match class {

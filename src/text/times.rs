@@ -3,10 +3,10 @@
 use jiff::Timestamp;
 use jiff::tz::Offset;
 
-use super::{Voice, say};
+use super::{Locale, say};
 use crate::time::{DAY, HOUR, MINUTE, Millis, SECOND};
 
-impl Voice {
+impl Locale {
     /// The two largest units of a duration.
     pub fn duration(self, length: Millis) -> String {
         if length > Millis::ZERO && length < SECOND {

@@ -123,7 +123,7 @@ fn full_speed_returns_when_a_limit_lifts() {
 #[test]
 fn a_request_that_can_never_fit_hardly_slows_the_others() {
     for keys in ["{}", "hint: header", "limiter: {kind: sliding-window, limit: 20}"] {
-        assert_within(&Scenario { misfits: 1, ..team(keys) }, if keys == "hint: header" { 0.25 } else { 0.1 }, 25.0);
+        assert_within(&Scenario { oversized: 1, ..team(keys) }, if keys == "hint: header" { 0.25 } else { 0.1 }, 25.0);
     }
 }
 
@@ -132,7 +132,7 @@ fn several_such_requests_do_not_take_every_turn_between_them() {
     for keys in
         ["{}", "limiter: {kind: concurrency, limit: 4}", "{hint: header, limiter: {kind: fixed-window, limit: 24}}"]
     {
-        assert_within(&Scenario { misfits: 3, ..team(keys) }, 0.12, 25.0);
+        assert_within(&Scenario { oversized: 3, ..team(keys) }, 0.12, 25.0);
     }
 }
 

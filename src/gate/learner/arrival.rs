@@ -3,10 +3,10 @@
 use std::collections::VecDeque;
 
 use super::Record;
-use super::echo::Echo;
+use super::latency::RejectionLatency;
 use super::series::Moment;
 use crate::gate::api::Usage;
-use crate::gate::ledger::{Attempt, Outcome};
+use crate::gate::history::{Attempt, Outcome};
 use crate::time::Time;
 
 /// The chance that requests sent together arrive out of order.
@@ -52,9 +52,9 @@ pub struct Shuffle {
 }
 
 impl Shuffle {
-    /// Takes each arrival in turn. Over a row, the chances multiply to one in the number of ways to order the burst.
-    /// Only rejections under study count, or a limit would pay for fewer of them than random rejection does.
-    pub fn order_chance(&mut self, arrival: &Arrival) -> f64 {
+    /// Takes each arrival in turn. Over a row, the likelihoods multiply to one in the number of ways to order the
+    /// burst. Only rejections in the fit count, or a limit would pay for fewer of them than random rejection does.
+    pub fn order_likelihood(&mut self, arrival: &Arrival) -> f64 {
         if arrival.overtakers == 0 {
             *self = Shuffle::default();
         }
@@ -69,11 +69,11 @@ impl Shuffle {
 }
 
 impl Arrival {
-    fn read(attempt: &Attempt, now: Time, echo: &Echo, record: &Record) -> Option<Arrival> {
+    fn read(attempt: &Attempt, now: Time, latency: &RejectionLatency, record: &Record) -> Option<Arrival> {
         let role = match attempt.outcome {
             Outcome::Void => return None,
             Outcome::Accepted => Role::Accept,
-            Outcome::Pending if echo.presumed_at(attempt) <= Some(now) => Role::Accept,
+            Outcome::Pending if latency.presumed_at(attempt) <= Some(now) => Role::Accept,
             Outcome::Rejected { closed_for, reported } if !(reported && record.follows_counters) => {
                 Role::Rejection(closed_for.as_f64())
             }
@@ -86,18 +86,18 @@ impl Arrival {
             size: attempt.size,
             takes_room: attempt.outcome.takes_room(),
             role,
-            slip: echo.chance_of_rejection(attempt, now),
+            slip: latency.chance_of_rejection(attempt, now),
             overtakers: 0,
         })
     }
 }
 
-/// The ledger's attempts in the order in which they left. One that has met no rejection for long enough is taken as
+/// The history's attempts in the order in which they left. One that has met no rejection for long enough is taken as
 /// accepted.
-pub fn departures(now: Time, record: &Record, echo: &Echo) -> Vec<Arrival> {
-    let attempts = record.ledger.attempts();
+pub fn departures(now: Time, record: &Record, latency: &RejectionLatency) -> Vec<Arrival> {
+    let attempts = record.history.attempts();
     let mut departures = Vec::with_capacity(attempts.len());
-    departures.extend(attempts.iter().filter_map(|attempt| Arrival::read(attempt, now, echo, record)));
+    departures.extend(attempts.iter().filter_map(|attempt| Arrival::read(attempt, now, latency, record)));
     departures.sort_by(|a, b| a.at.total_cmp(&b.at));
     departures
 }

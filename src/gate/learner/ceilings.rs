@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::models::{Gauge, Present};
+use super::models::{Candidate, Present};
 use crate::gate::reported::Quote;
 use crate::signals::Unit;
 use crate::time::MINUTE;
@@ -13,8 +13,8 @@ const TYPICAL_CEILING: f64 = 8.0;
 const CRAWL: f64 = 12_000.0;
 /// The share of a model's ceilings that lie where it says that they usually do.
 const USUAL_SHARE: f64 = 0.5;
-/// The odds of a limit that the provider has quoted, beside the odds of about one for all others together.
-const QUOTED_ODDS: f64 = 10.0;
+/// The prior of a limit that the provider has quoted, beside a prior of about one for all others together.
+const QUOTED_PRIOR: f64 = 10.0;
 /// How far token counts may be from the provider's own.
 const QUOTE_TOLERANCE: f64 = 1.02;
 /// The share of limits on requests that are whole numbers; a bucket's burst need not be.
@@ -30,38 +30,38 @@ pub struct Ceilings<'a> {
 
 impl Ceilings<'_> {
     /// Few people run agents on a limit that admits next to nothing.
-    pub fn usability(&self, gauge: &Gauge, ceiling: f64) -> f64 {
-        1.0 / (1.0 + self.typical_cost * gauge.model().pace(ceiling, &Present::TYPICAL) / CRAWL)
+    pub fn usability(&self, candidate: &Candidate, ceiling: f64) -> f64 {
+        1.0 / (1.0 + self.typical_cost * candidate.model().pace(ceiling, &Present::TYPICAL) / CRAWL)
     }
 
-    /// The prior chance that a ceiling lies in `range`.
-    pub fn chance_of(&self, range: Range<f64>) -> f64 {
+    /// The prior probability that a ceiling lies in `range`.
+    pub fn prior_of(&self, range: Range<f64>) -> f64 {
         let above = |ceiling: f64| (TYPICAL_CEILING / (TYPICAL_CEILING + ceiling / self.typical_cost)).sqrt();
         above(range.start) - above(range.end)
     }
 
-    /// The parts of `range` where the gauge's ceiling may lie, with the prior chance of each.
-    pub fn within(&self, gauge: &Gauge, range: Range<f64>) -> impl Iterator<Item = (Range<f64>, f64)> {
+    /// The parts of `range` where the model's ceiling may lie, with the prior probability of each.
+    pub fn within(&self, candidate: &Candidate, range: Range<f64>) -> impl Iterator<Item = (Range<f64>, f64)> {
         let whole = range.start.ceil()..range.end.ceil();
         let whole_share = if self.unit == Unit::Requests && whole != range { WHOLE_SHARE } else { 0.0 };
-        let anywhere = (range.clone(), (1.0 - whole_share) * self.chance_of(range.clone()));
-        let whole = (whole.start..whole.end - 1.0, whole_share * self.chance_of(whole));
+        let anywhere = (range.clone(), (1.0 - whole_share) * self.prior_of(range.clone()));
+        let whole = (whole.start..whole.end - 1.0, whole_share * self.prior_of(whole));
         let part_in = |likely: Range<f64>, weight: f64| {
             let part = range.start.max(likely.start)..range.end.min(likely.end);
             (part.clone(), weight * (part.end - part.start) / (likely.end - likely.start))
         };
-        let usual = gauge.model().usual_ceiling().map(|usual| part_in(usual, USUAL_SHARE));
-        let quoted = self.quote_for(gauge).map(|limit| part_in(limit..limit * QUOTE_TOLERANCE, QUOTED_ODDS));
-        [Some(anywhere), Some(whole), usual, quoted].into_iter().flatten().filter(|&(_, chance)| chance > 0.0)
+        let usual = candidate.model().usual_ceiling().map(|usual| part_in(usual, USUAL_SHARE));
+        let quoted = self.quote_for(candidate).map(|limit| part_in(limit..limit * QUOTE_TOLERANCE, QUOTED_PRIOR));
+        [Some(anywhere), Some(whole), usual, quoted].into_iter().flatten().filter(|&(_, prior)| prior > 0.0)
     }
 
-    fn quote_for(&self, gauge: &Gauge) -> Option<f64> {
-        let unit = if matches!(gauge, Gauge::Concurrency(_)) { Unit::Concurrency } else { self.unit };
+    fn quote_for(&self, candidate: &Candidate) -> Option<f64> {
+        let unit = if matches!(candidate, Candidate::Concurrency(_)) { Unit::Concurrency } else { self.unit };
         let mut quotes = self
             .quotes
             .iter()
             .filter(|quote| quote.unit == unit || (quote.unit, unit) == (Unit::InputTokens, Unit::Tokens));
-        let suits = |quote: &&Quote| gauge.model().suits(quote.window.unwrap_or(MINUTE).as_f64(), quote.limit);
+        let suits = |quote: &&Quote| candidate.model().suits(quote.window.unwrap_or(MINUTE).as_f64(), quote.limit);
         quotes.find(suits).map(|quote| quote.limit)
     }
 }

@@ -1,20 +1,20 @@
-//! Turns the ledger into trials that the models can be tested on.
+//! Turns the history into trials that the models can be tested on.
 
 use super::Record;
 use super::arrival::{self, Arrival, Role, Shuffle};
-use super::echo::Echo;
+use super::latency::RejectionLatency;
 use super::series::{Measure, Moment, Rejections, Series, Trial};
-use crate::gate::ledger::{self, JITTER};
+use crate::gate::history::{self, JITTER};
 use crate::gate::reported::Quote;
 use crate::time::{Millis, Time};
 
-/// How many of the latest rejections are studied. A [`Rejections`] has a bit for each.
+/// How many of the latest rejections are fitted. A [`Rejections`] has a bit for each.
 const MOST_REJECTIONS: usize = 80;
 /// A flood of rejections says little more than its last few, and must not crowd out the older ones. It is a row of
 /// them with no pause as long as this.
 const MOST_FROM_FLOOD: usize = 20;
 const FLOOD_PAUSE: f64 = 1000.0;
-/// Rejections this close to the ledger's horizon are left out, because the load that caused them is forgotten.
+/// Rejections this close to the history's horizon are left out, because the load that caused them is forgotten.
 const WARM_UP: Millis = Millis::minutes(10);
 /// Accepted requests are sampled: the latest ones, those just before each rejection, and a spread of the rest.
 const LATEST_ACCEPTS: usize = 48;
@@ -38,19 +38,19 @@ pub struct Evidence {
     pub timed: Rejections,
     /// Accepted requests over the time of those rejections.
     pub accepts: u32,
-    /// When the current run of rejections began, which may be before the ledger does.
+    /// When the current run of rejections began, which may be before the history does.
     pub run_since: Option<Moment>,
     pub quotes: Vec<Quote>,
 }
 
 impl Evidence {
-    /// Reads the ledger.
-    pub fn gather(now: Time, record: &Record, echo: &Echo, forgotten_until: Time) -> Evidence {
-        let slack = echo.slack().as_f64();
-        let mut arrivals = arrival::reorder(&arrival::departures(now, record, echo), slack);
+    /// Reads the history.
+    pub fn gather(now: Time, record: &Record, latency: &RejectionLatency, forgotten_until: Time) -> Evidence {
+        let slack = latency.slack().as_f64();
+        let mut arrivals = arrival::reorder(&arrival::departures(now, record, latency), slack);
         let horizon = match arrivals.first() {
-            Some(oldest) if record.ledger.is_full() => oldest.at / 2.0,
-            _ => (WARM_UP - ledger::MEMORY).as_f64(),
+            Some(oldest) if record.history.is_full() => oldest.at / 2.0,
+            _ => (WARM_UP - history::MEMORY).as_f64(),
         };
         let (rejections, accepts) = choose_trials(&mut arrivals, horizon.max((forgotten_until - now).as_f64()));
         let is_distinct = |measure: &Measure| match measure {
@@ -59,9 +59,9 @@ impl Evidence {
             Measure::FreshTokens => arrivals.iter().any(|arrival| arrival.size.cached > 0.0),
         };
         let measures = Measure::ALL.into_iter().filter(is_distinct);
-        let ends: Vec<_> = record.ledger.ends().iter().map(|&end| (end - now).as_f64()).collect();
+        let ends: Vec<_> = record.history.ends().iter().map(|&end| (end - now).as_f64()).collect();
         let mut series: Vec<_> = measures.clone().map(|measure| count(&arrivals, &ends, measure, slack)).collect();
-        if let Some(slack) = echo.wide_slack().map(|slack| slack.as_f64()) {
+        if let Some(slack) = latency.wide_slack().map(|slack| slack.as_f64()) {
             let arrivals = arrival::reorder(&arrivals, slack);
             let common = measures.filter(|measure| !measure.counts_rejections());
             series.extend(common.map(|measure| count(&arrivals, &ends, measure, slack)));
@@ -85,7 +85,7 @@ impl Evidence {
         self.origin + Millis::from_f64(moment.ceil())
     }
 
-    /// Every rejection under study.
+    /// Every rejection in the fit.
     pub fn all_rejections(&self) -> Rejections {
         (1 << self.rejections) - 1
     }
@@ -153,7 +153,7 @@ fn count(arrivals: &[Arrival], ends: &[Moment], measure: Measure, slack: f64) ->
             skipped,
             open: 0.0,
             overtaken_by: f64::from(arrival.overtakers) * cost,
-            order_chance: shuffle.order_chance(arrival),
+            order_likelihood: shuffle.order_likelihood(arrival),
         };
         if let Role::Rejection(closed_for) = arrival.role {
             let next = arrivals[index + 1..].iter().find(|later| later.takes_room || later.role.is_trial());

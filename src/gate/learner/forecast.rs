@@ -1,12 +1,12 @@
-//! Draws a crowd of possible providers from the theories, and asks each when it would accept a request.
+//! Draws a crowd of possible providers from the hypotheses, and asks each when it would accept a request.
 
-use super::claim::{Cause, Meter};
 use super::evidence::Evidence;
+use super::explanation::{Cause, Meter};
+use super::hypothesis::{Hypotheses, Hypothesis, MOST_CAUSES};
 use super::models::Present;
 use super::models::shared::Part;
 use super::plan::{Outlook, Prospect};
 use super::series::Moment;
-use super::theory::{MOST_CAUSES, Theories, Theory};
 use crate::gate::api::{Learned, Usage};
 use crate::gate::demand::Demand;
 use crate::signals::Unit;
@@ -28,8 +28,8 @@ const LARGEST_CROWD: f64 = 40.0;
 const OUTAGE_DULLS: f64 = 300_000.0;
 /// Where tries also fail at random, one that comes too early is repeated before that is believed.
 const REPEATS_PER_RANDOM_SHARE: f64 = 1.0;
-/// Waiting on a route that has no limit is the costliest mistake, so that theory is drawn at least this share of the
-/// square root of its chance.
+/// Waiting on a route that has no limit is the costliest mistake, so that hypothesis is drawn at least this share of
+/// the square root of its posterior.
 const HEDGE: f64 = 0.13;
 /// The cost of a rejection that uses up allowance.
 const COUNTED_REJECTION_PRICE: f64 = 5.0;
@@ -56,35 +56,35 @@ pub struct Forecast {
     evidence: Evidence,
     /// Each limit with the provider that it belongs to.
     limits: Vec<(usize, Limit)>,
-    /// The share of requests that the best theory puts down to random rejection.
+    /// The share of requests that the best hypothesis puts down to random rejection.
     random_share: f64,
     leading: Vec<Learned>,
 }
 
 impl Forecast {
-    pub fn new(evidence: Evidence, theories: &Theories) -> Forecast {
-        let unhedged = theories.total_weight();
-        let hedged = |theory: &Theory| match theory.groups.is_empty() {
-            true => theory.weight.max(HEDGE * (theory.weight * unhedged).sqrt()),
-            false => theory.weight,
+    pub fn new(evidence: Evidence, hypotheses: &Hypotheses) -> Forecast {
+        let unhedged = hypotheses.total_posterior();
+        let hedged = |hypothesis: &Hypothesis| match hypothesis.groups.is_empty() {
+            true => hypothesis.posterior.max(HEDGE * (hypothesis.posterior * unhedged).sqrt()),
+            false => hypothesis.posterior,
         };
-        let total: f64 = theories.ranked.iter().map(hedged).sum();
+        let total: f64 = hypotheses.ranked.iter().map(hedged).sum();
         let (mut limits, mut drawn, mut covered) = (Vec::new(), 0, 0.0);
-        for theory in &theories.ranked {
-            covered += hedged(theory) / total;
+        for hypothesis in &hypotheses.ranked {
+            covered += hedged(hypothesis) / total;
             let end = ((covered * DRAWS as f64).round() as usize).clamp(drawn, DRAWS);
             for provider in drawn..end {
                 let spread = |stride: f64| ((provider as f64 + 0.5) * stride).fract();
-                for (&group, stride) in theory.groups.iter().zip(STRIDES) {
-                    let cause = theories.groups[group].member(spread(stride));
+                for (&group, stride) in hypothesis.groups.iter().zip(STRIDES) {
+                    let cause = hypotheses.groups[group].member(spread(stride));
                     limits.extend(draw(cause, spread(CEILING_STRIDE)).map(|limit| (provider, limit)));
                 }
             }
             drawn = end;
         }
-        let by_chance = theories.ranked.first().map_or(0.0, |best| f64::from(best.unclaimed.count_ones()));
+        let by_chance = hypotheses.ranked.first().map_or(0.0, |best| f64::from(best.unexplained.count_ones()));
         let random_share = by_chance / (by_chance + f64::from(evidence.accepts) + 1.0);
-        let mut leading = describe(&evidence, theories);
+        let mut leading = describe(&evidence, hypotheses);
         leading.extend((by_chance > 0.0).then_some(Learned::Random { rejected: random_share }));
         Forecast { evidence, limits, random_share, leading }
     }
@@ -93,7 +93,7 @@ impl Forecast {
         &self.evidence
     }
 
-    /// The best theory, in words that a user can be shown.
+    /// The best hypothesis, in words that a user can be shown.
     pub fn leading(&self) -> &[Learned] {
         &self.leading
     }
@@ -128,7 +128,7 @@ impl Forecast {
                     (until, free_pace * credible * (1.0 + age / OUTAGE_DULLS) / OUTAGE_URGENCY)
                 }
                 Limit::Ceiling { meter, ceiling, spare_at } => {
-                    let (series, model) = (&self.evidence.series[meter.series], meter.gauge.model());
+                    let (series, model) = (&self.evidence.series[meter.series], meter.candidate.model());
                     let (cost, pace) = (series.measure.cost(demand.size), model.pace(ceiling, present));
                     let (room, later) = demand.split(cost, ceiling);
                     let reserve = cost * model.reserve(cost / ceiling);
@@ -166,13 +166,13 @@ fn draw(cause: Cause, quantile: f64) -> Option<Limit> {
     }
 }
 
-/// The causes in the best theory.
-fn describe(evidence: &Evidence, theories: &Theories) -> Vec<Learned> {
-    let Some(best) = theories.ranked.first() else { return Vec::new() };
-    let causes = best.groups.iter().filter_map(|&group| match theories.groups[group].likeliest() {
-        Cause::Meter(Meter { gauge, series, low, .. }) | Cause::Shared(Meter { gauge, series, low, .. }, _) => {
+/// The causes in the best hypothesis.
+fn describe(evidence: &Evidence, hypotheses: &Hypotheses) -> Vec<Learned> {
+    let Some(best) = hypotheses.ranked.first() else { return Vec::new() };
+    let causes = best.groups.iter().filter_map(|&group| match hypotheses.groups[group].likeliest() {
+        Cause::Meter(Meter { candidate, series, low, .. }) | Cause::Shared(Meter { candidate, series, low, .. }, _) => {
             let unit = evidence.series[series].measure.unit();
-            Some(gauge.model().describe(unit, if unit == Unit::Requests { low.floor() } else { low }))
+            Some(candidate.model().describe(unit, if unit == Unit::Requests { low.floor() } else { low }))
         }
         Cause::Outage(outage) => Some(Learned::Outage { since: evidence.time(outage.since) }),
         Cause::Past => None,

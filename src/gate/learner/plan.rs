@@ -81,7 +81,7 @@ impl Outlook {
     }
 
     /// The chance that a request sent now meets a closed route.
-    pub fn doubt(&self) -> f64 {
+    pub fn p_reject(&self) -> f64 {
         1.0 - self.open_after(0.0).count / self.all.count
     }
 

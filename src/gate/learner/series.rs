@@ -1,16 +1,16 @@
 //! The route's attempts as one kind of limiter would count them.
 
 use crate::gate::api::Usage;
-use crate::gate::ledger::JITTER;
+use crate::gate::history::JITTER;
 use crate::signals::Unit;
 
 /// Milliseconds from the instant at which the evidence was gathered; negative in the past.
 pub type Moment = f64;
 
-/// A set of the rejections under study, one bit for each.
+/// A set of the rejections in the fit, one bit for each.
 pub type Rejections = u128;
 
-/// When rejections take widely varying times, these are the odds that the way to the limiter is the cause.
+/// When rejections take widely varying times, these are the prior odds that the way to the limiter is the cause.
 const UNSTEADY_TRIP: f64 = 0.1;
 
 /// What a limiter may be counting.
@@ -74,9 +74,9 @@ pub struct Trial {
     pub skipped: u32,
     /// Other requests open when it arrived. Only a series of requests has it.
     pub open: f64,
-    /// For a rejection that is placed after requests sent later: their cost, and the chance of that order.
+    /// For a rejection that is placed after requests sent later: their cost, and the likelihood of that order.
     pub overtaken_by: f64,
-    pub order_chance: f64,
+    pub order_likelihood: f64,
 }
 
 impl Trial {

@@ -5,7 +5,7 @@ use super::refill::{Errors, Refill};
 use crate::gate::api::{Learned, Usage};
 use crate::gate::closure::{LONGEST_GAP, PADDING};
 use crate::gate::demand::{Demand, sane};
-use crate::gate::ledger::{JITTER, Ledger, Outcome};
+use crate::gate::history::{History, JITTER, Outcome};
 use crate::signals::{Allowance, Unit};
 use crate::time::{MINUTE, Millis, Time};
 
@@ -134,11 +134,11 @@ impl Counter {
         self.cache_is_free |= size.cached > 2.0 * (self.limit - self.latest.remaining);
     }
 
-    pub fn opens_at(&self, now: Time, ledger: &Ledger, demand: &Demand) -> Time {
+    pub fn opens_at(&self, now: Time, history: &History, demand: &Demand) -> Time {
         let Reading { sent, heard, remaining, .. } = self.latest;
         // Where room comes back all the time, a later request that found more of it is not in the reading either.
         let flows = self.errors.best() != Refill::AtReset;
-        let mut unread = ledger.after(sent - JITTER - Millis(1)).filter(|attempt| {
+        let mut unread = history.after(sent - JITTER - Millis(1)).filter(|attempt| {
             attempt.outcome == Outcome::Pending || (flows && attempt.at > sent && attempt.outcome.takes_room())
         });
         let in_flight: f64 = unread.clone().map(|attempt| self.padded_cost(attempt.size)).sum();
@@ -147,7 +147,7 @@ impl Counter {
         if shortfall <= 0.0 && later == 0.0 || self.credit == Credit::Stuck {
             return now;
         }
-        let mut opens = self.refilled_at(shortfall, ledger);
+        let mut opens = self.refilled_at(shortfall, history);
         if let Some(newest) = unread.next_back() {
             // Nothing comes back beyond the limit, however long ago the reading was.
             let overdraft = room + in_flight - self.limit;
@@ -158,7 +158,7 @@ impl Counter {
             }
         }
         let longest = if self.credit == Credit::Proven { LONGEST_GAP } else { LONGEST_UNPROVEN_HOLD };
-        let last_news = ledger.attempts().back().map_or(heard, |attempt| attempt.at.max(heard));
+        let last_news = history.attempts().back().map_or(heard, |attempt| attempt.at.max(heard));
         opens.min(last_news + longest).max(now) + self.time_to_refill(later)
     }
 
@@ -171,7 +171,7 @@ impl Counter {
     }
 
     /// When `amount` will have come back since the latest reading.
-    fn refilled_at(&self, amount: f64, ledger: &Ledger) -> Time {
+    fn refilled_at(&self, amount: f64, history: &History) -> Time {
         let Reading { sent, heard, resets_in, .. } = self.latest;
         let full_at = heard + resets_in.unwrap_or(self.span());
         let refill = if resets_in.is_some() { self.errors.best() } else { Refill::Sliding };
@@ -180,9 +180,9 @@ impl Counter {
             Refill::AtReset => full_at + PADDING,
             Refill::Steady => heard + self.time_to_refill(amount) + PADDING,
             Refill::Sliding => {
-                let counted = ledger.after(sent - self.span()).filter(|attempt| attempt.outcome.takes_room());
+                let counted = history.after(sent - self.span()).filter(|attempt| attempt.outcome.takes_room());
                 let ours: f64 = counted.map(|attempt| self.cost(attempt.size)).sum();
-                let last_to_go = ledger.sheds_to(ours - amount, sent - self.span(), |size| self.cost(size));
+                let last_to_go = history.sheds_to(ours - amount, sent - self.span(), |size| self.cost(size));
                 let expiry = last_to_go.filter(|_| ours >= amount).map(|sent| sent + self.span() + JITTER);
                 expiry.map_or(full_at, |expiry| expiry.min(full_at)) + PADDING
             }

@@ -7,7 +7,7 @@ use counter::{Counter, Reading};
 
 use super::api::{Learned, Usage};
 use super::demand::{Demand, sane};
-use super::ledger::{JITTER, Ledger};
+use super::history::{History, JITTER};
 use crate::signals::{Allowance, Unit};
 use crate::time::{Millis, Time};
 
@@ -32,12 +32,12 @@ pub struct Response {
 
 /// Everything that the provider has reported.
 #[derive(Debug, Default)]
-pub struct Reported {
+pub struct Counters {
     counters: Vec<Counter>,
     quotes: Vec<Quote>,
 }
 
-impl Reported {
+impl Counters {
     pub fn quotes(&self) -> &[Quote] {
         &self.quotes
     }
@@ -90,8 +90,8 @@ impl Reported {
     }
 
     /// When every counter should have room for `demand`.
-    pub fn opens_at(&self, now: Time, ledger: &Ledger, demand: &Demand) -> Time {
-        self.counters.iter().map(|counter| counter.opens_at(now, ledger, demand)).fold(now, Time::max)
+    pub fn opens_at(&self, now: Time, history: &History, demand: &Demand) -> Time {
+        self.counters.iter().map(|counter| counter.opens_at(now, history, demand)).fold(now, Time::max)
     }
 
     pub fn describe(&self) -> impl Iterator<Item = Learned> {

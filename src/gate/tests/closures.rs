@@ -47,7 +47,7 @@ fn an_endless_429_costs_under_200_requests_in_six_hours_whatever_short_wait_it_s
 #[test]
 fn a_false_wait_is_found_out_although_two_agents_keep_renewing_it() {
     let (mut rig, mut sent) = (Rig::unlimited(), 0);
-    let mut open = [1, 2].map(|lane| rig.send(rig.ticket(lane)).0).to_vec();
+    let mut open = [1, 2].map(|agent| rig.send(rig.ticket(agent)).0).to_vec();
     while rig.elapsed() < MINUTE && sent < 1000 {
         // Each rejection is heard only after the other agent has gone again.
         rig.reject(open.remove(0), Class::RateLimit, Some(Millis(30)));
@@ -77,7 +77,7 @@ fn one_probe_serves_everyone_who_waits_for_a_usage_window() {
     let mut rig = Rig::unlimited();
     let (id, _) = rig.send(rig.ticket(1));
     rig.reject(id, Class::UsageWindow, None);
-    (1..=5).for_each(|lane| _ = rig.ask(lane));
+    (1..=5).for_each(|agent| _ = rig.ask(agent));
     let probe = rig.next();
     rig.now = rig.now + Millis::secs(10);
     assert!(rig.released.is_empty() && rig.gate.poll(rig.now).released.is_empty());

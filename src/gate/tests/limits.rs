@@ -15,8 +15,8 @@ fn a_request_counts_from_the_time_it_left() {
         rig.now = START + lag;
         rig.gate.departed(rig.now, id);
     }
-    let released_at = [3, 4].map(|lane| {
-        rig.send(rig.ticket(lane));
+    let released_at = [3, 4].map(|agent| {
+        rig.send(rig.ticket(agent));
         rig.elapsed().0 / SECOND.0
     });
     assert!(released_at[0] >= 61 && released_at[1] == 64, "{released_at:?}");
@@ -26,7 +26,7 @@ fn a_request_counts_from_the_time_it_left() {
 fn configured_tokens_a_minute_go_by_size_hints_and_let_an_oversized_request_go_alone() {
     let mut rig = Rig::new(Limits { tpm: Some(1000.0), ..Limits::default() });
     assert!(rig.gate.wants_size());
-    let mut held = |lane, size| rig.send(Ticket { size_hint: Some(size), ..rig.ticket(lane) }).1.0 / MINUTE.0;
+    let mut held = |agent, size| rig.send(Ticket { size_hint: Some(size), ..rig.ticket(agent) }).1.0 / MINUTE.0;
     assert_eq!([held(1, 600.0), held(2, 300.0), held(3, 300.0), held(4, 5000.0)], [0, 0, 1, 1]);
 }
 

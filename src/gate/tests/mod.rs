@@ -40,12 +40,12 @@ impl Rig {
         self.last_id
     }
 
-    fn ticket(&self, lane: u64) -> Ticket {
-        Ticket { lane, since: self.now, ..Ticket::default() }
+    fn ticket(&self, agent: u64) -> Ticket {
+        Ticket { agent: AgentKey(agent), since: self.now, ..Ticket::default() }
     }
 
-    fn ask(&mut self, lane: u64) -> TicketId {
-        self.enqueue(self.ticket(lane))
+    fn ask(&mut self, agent: u64) -> TicketId {
+        self.enqueue(self.ticket(agent))
     }
 
     /// Moves the clock on to the next release.

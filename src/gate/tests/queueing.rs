@@ -3,7 +3,7 @@ use super::*;
 #[test]
 fn a_sleeping_gate_releases_everything_at_once_and_sets_no_timer() {
     let mut rig = Rig::unlimited();
-    let released = (0..500).map(|lane| rig.ask(lane)).collect();
+    let released = (0..500).map(|agent| rig.ask(agent)).collect();
     assert_eq!(rig.gate.poll(START), Poll { released, wake_at: None });
     assert!(rig.gate.learner.is_none());
 }
@@ -58,7 +58,7 @@ fn the_rejection_of_a_background_request_delays_nobody() {
 #[test]
 fn an_estimate_grows_with_the_place_in_the_queue() {
     let mut rig = Rig::new(Limits { rpm: Some(2.0), ..Limits::default() });
-    let ids: Vec<_> = (0..7).map(|lane| rig.ask(lane)).collect();
+    let ids: Vec<_> = (0..7).map(|agent| rig.ask(agent)).collect();
     rig.gate.poll(START);
     let minutes = [2, 6].map(|place| (rig.gate.estimate(START, ids[place]) - START).0 / MINUTE.0);
     assert!(minutes[0] == 1 && (2..=3).contains(&minutes[1]), "{minutes:?}");

@@ -2,8 +2,8 @@ use super::*;
 use crate::text::Language;
 use crate::time::Time;
 
-const LATE_IN_BEIJING: Voice =
-    Voice { language: Language::English, now: Time(Millis::hours(15).0), utc_offset_minutes: 480 };
+const LATE_IN_BEIJING: Locale =
+    Locale { language: Language::English, now: Time(Millis::hours(15).0), utc_offset_minutes: 480 };
 
 #[test]
 fn a_duration_shows_its_two_largest_units() {

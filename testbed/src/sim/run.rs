@@ -9,8 +9,8 @@ use crate::clock::{Millis, SECOND};
 
 /// The first chunk comes after the latency over this.
 const FIRST_CHUNK_DIVISOR: Millis = 5;
-/// What a misfit is told to wait, where the provider says anything.
-const MISFIT_WAIT: Millis = 20 * SECOND;
+/// What an oversized request is told to wait, where the provider says anything.
+const OVERSIZED_WAIT: Millis = 20 * SECOND;
 
 /// How a run went.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -70,7 +70,7 @@ pub(super) struct Run<'a> {
 
 impl<'a> Run<'a> {
     pub fn new(scenario: &'a Scenario, seed: u64, clients: Vec<Box<dyn Client + 'a>>, all_knowing: bool) -> Run<'a> {
-        let (agents, tokens) = (scenario.agents + if all_knowing { 0 } else { scenario.misfits }, scenario.tokens.0);
+        let (agents, tokens) = (scenario.agents + if all_knowing { 0 } else { scenario.oversized }, scenario.tokens.0);
         let mut run = Run {
             scenario,
             upstream: Upstream::new(scenario, seed),
@@ -137,12 +137,12 @@ impl<'a> Run<'a> {
             }
             return None;
         }
-        let (tokens, is_misfit) = (self.tasks[agent].tokens, agent >= self.scenario.agents);
-        let wait = if is_misfit { MISFIT_WAIT } else { self.upstream.limiter.wait(self.now, tokens) };
+        let (tokens, is_oversized) = (self.tasks[agent].tokens, agent >= self.scenario.agents);
+        let wait = if is_oversized { OVERSIZED_WAIT } else { self.upstream.limiter.wait(self.now, tokens) };
         if wait == 0 {
             self.admit(agent);
         } else {
-            self.outcome.rejected += usize::from(!is_misfit);
+            self.outcome.rejected += usize::from(!is_oversized);
             let (delay, news) = self.upstream.reject(self.now, tokens, wait);
             self.schedule(delay, Happening::Tell(agent, news));
         }

@@ -19,7 +19,7 @@ pub struct Scenario {
     /// How many host processes the agents are dealt out to. They share the key and nothing else.
     pub processes: usize,
     /// Extra agents whose requests can never fit. Their tasks and rejections are not counted.
-    pub misfits: usize,
+    pub oversized: usize,
     /// The mean time that an accepted request takes. Its first chunk comes after a fifth of it.
     pub latency_ms: Millis,
     /// How far one request's time strays from that, as a share of it.
@@ -60,7 +60,7 @@ impl Default for Scenario {
             agents: 1,
             steps: 1,
             processes: 1,
-            misfits: 0,
+            oversized: 0,
             latency_ms: 4000,
             latency_spread: 0.6,
             tool_ms: 500,

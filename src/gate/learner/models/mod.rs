@@ -1,12 +1,12 @@
 //! The limiters that a provider may be running, one to a file.
 //!
-//! Windows, buckets and concurrency caps are gauges: they work out the load that each request met, and leave the
-//! ceiling on that load to be inferred. Outages and random rejection do not depend on load.
+//! Windows, buckets and concurrency caps are limiter models: they work out the load that each request met, and leave
+//! the ceiling on that load to be inferred. Outages and random rejection do not depend on load.
 
 pub mod bucket;
+pub mod change_point;
 pub mod concurrency;
 pub mod fixed;
-pub mod lift;
 pub mod outage;
 pub mod random;
 pub mod shared;
@@ -91,29 +91,29 @@ pub trait Model {
 
 /// Any of the models, small enough to copy.
 #[derive(Clone, Copy, Debug)]
-pub enum Gauge {
+pub enum Candidate {
     Sliding(sliding::Sliding),
     Fixed(fixed::Fixed),
     Bucket(bucket::Bucket),
     Concurrency(concurrency::Concurrency),
 }
 
-impl Gauge {
+impl Candidate {
     pub fn model(&self) -> &dyn Model {
         match self {
-            Gauge::Sliding(model) => model,
-            Gauge::Fixed(model) => model,
-            Gauge::Bucket(model) => model,
-            Gauge::Concurrency(model) => model,
+            Candidate::Sliding(model) => model,
+            Candidate::Fixed(model) => model,
+            Candidate::Bucket(model) => model,
+            Candidate::Concurrency(model) => model,
         }
     }
 
     pub fn model_mut(&mut self) -> &mut dyn Model {
         match self {
-            Gauge::Sliding(model) => model,
-            Gauge::Fixed(model) => model,
-            Gauge::Bucket(model) => model,
-            Gauge::Concurrency(model) => model,
+            Candidate::Sliding(model) => model,
+            Candidate::Fixed(model) => model,
+            Candidate::Bucket(model) => model,
+            Candidate::Concurrency(model) => model,
         }
     }
 }

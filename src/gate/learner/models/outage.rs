@@ -1,14 +1,14 @@
 //! An outage: everything is rejected for a while. The longer it has lasted, the longer it is expected to go on.
 
-use crate::gate::learner::claim::{Cause, Claim};
 use crate::gate::learner::evidence::Evidence;
+use crate::gate::learner::explanation::{Cause, Explanation};
 use crate::gate::learner::series::{Moment, Rejections};
 
-/// The odds that an outage begins at any one request.
+/// The prior odds that an outage begins at any one request.
 const ONSET: f64 = 0.0013;
-/// The odds that one is already on at the first request, having begun at any time before.
+/// The prior odds that one is already on at the first request, having begun at any time before.
 const UNDER_WAY: f64 = 0.1;
-/// The odds that another follows, on a route that has had one.
+/// The prior odds that another follows, on a route that has had one.
 const RELAPSE: f64 = 0.02;
 /// The chance that an outage outlasts an age is `(SCALE / (SCALE + age)) ^ TAIL`, in milliseconds.
 const SCALE: f64 = 20_000.0;
@@ -34,37 +34,37 @@ impl Outage {
     }
 }
 
-/// Claims each run of rejections as an outage, and all the runs as a string of them.
-pub fn claims(evidence: &Evidence) -> Vec<Claim> {
-    let mut claims = Vec::new();
+/// Explains each run of rejections as an outage, and all the runs as a string of them.
+pub fn explanations(evidence: &Evidence) -> Vec<Explanation> {
+    let mut explanations = Vec::new();
     let mut run: Option<(Outage, Rejections, f64)> = None;
     for trial in evidence.series.iter().take(1).flat_map(|series| &series.trials) {
         if !trial.was_accepted() {
             let onset = if trial.position == 0 { UNDER_WAY } else { ONSET };
-            let (outage, rejections, odds) = run.get_or_insert((Outage { since: trial.at, seen: trial.at }, 0, onset));
-            *odds *= trial.order_chance;
+            let (outage, rejections, prior) = run.get_or_insert((Outage { since: trial.at, seen: trial.at }, 0, onset));
+            *prior *= trial.order_likelihood;
             (outage.seen, *rejections) = (trial.at, *rejections | trial.rejection);
-        } else if let Some((outage, rejections, odds)) = run.take().filter(|run| run.1.count_ones() >= SHORTEST_RUN) {
+        } else if let Some((outage, rejections, prior)) = run.take().filter(|run| run.1.count_ones() >= SHORTEST_RUN) {
             let ended_in_time = outage.chance_to_outlast(outage.seen) - outage.chance_to_outlast(trial.at);
-            claims.push(Claim { rejections, odds: odds * ended_in_time, cause: Cause::Past });
+            explanations.push(Explanation { rejections, prior: prior * ended_in_time, cause: Cause::Past });
         }
     }
-    let past = claims.iter().copied().reduce(relapse);
-    claims.extend(past.filter(|_| claims.len() > 1));
-    if let Some((mut outage, rejections, odds)) = run {
+    let past = explanations.iter().copied().reduce(relapse);
+    explanations.extend(past.filter(|_| explanations.len() > 1));
+    if let Some((mut outage, rejections, prior)) = run {
         outage.since = outage.since.min(evidence.run_since.unwrap_or(outage.since));
-        let odds = odds * outage.chance_to_outlast(outage.seen);
-        let current = Claim { rejections, odds, cause: Cause::Outage(outage) };
-        claims.push(current);
-        claims.extend(past.map(|past| relapse(past, current)));
+        let prior = prior * outage.chance_to_outlast(outage.seen);
+        let current = Explanation { rejections, prior, cause: Cause::Outage(outage) };
+        explanations.push(current);
+        explanations.extend(past.map(|past| relapse(past, current)));
     }
-    claims
+    explanations
 }
 
-fn relapse(earlier: Claim, later: Claim) -> Claim {
-    Claim {
+fn relapse(earlier: Explanation, later: Explanation) -> Explanation {
+    Explanation {
         rejections: earlier.rejections | later.rejections,
-        odds: earlier.odds * later.odds * RELAPSE / ONSET,
+        prior: earlier.prior * later.prior * RELAPSE / ONSET,
         ..later
     }
 }

@@ -21,26 +21,26 @@ const SHARES: [(f64, f64); 10] = [
 /// How common it is, on the same scale, to reject nothing at random.
 const NEVER: f64 = 0.55;
 
-/// A wait that the provider has worked out comes from a limiter. These are the odds that it is made up instead.
+/// A wait that the provider has worked out comes from a limiter. These are the prior odds that it is made up instead.
 const MADE_UP_WAIT: f64 = 0.1;
 
 /// How likely it is that chance alone caused some of the rejections, and spared the accepts.
 #[derive(Clone, Debug)]
-pub struct Chance {
+pub struct Likelihood {
     /// For each number of rejections, from none up to all.
     by_count: Vec<f64>,
     timed: Rejections,
 }
 
-impl Chance {
-    pub fn new(evidence: &Evidence) -> Chance {
-        let mut weights = SHARES.map(|(share, prior)| prior * libm::pow(1.0 - share, evidence.accepts.into()));
+impl Likelihood {
+    pub fn new(evidence: &Evidence) -> Likelihood {
+        let mut posteriors = SHARES.map(|(share, prior)| prior * libm::pow(1.0 - share, evidence.accepts.into()));
         let next = |count| {
-            let likelihood = weights.iter().sum::<f64>() + if count == 0 { NEVER } else { 0.0 };
-            weights.iter_mut().zip(SHARES).for_each(|(weight, (share, _))| *weight *= share);
+            let likelihood = posteriors.iter().sum::<f64>() + if count == 0 { NEVER } else { 0.0 };
+            posteriors.iter_mut().zip(SHARES).for_each(|(posterior, (share, _))| *posterior *= share);
             likelihood
         };
-        Chance { by_count: (0..=evidence.rejections).map(next).collect(), timed: evidence.timed }
+        Likelihood { by_count: (0..=evidence.rejections).map(next).collect(), timed: evidence.timed }
     }
 
     pub fn of(&self, rejections: Rejections) -> f64 {

@@ -26,7 +26,7 @@ impl Tally {
     }
 }
 
-/// Our part of a gauge's ceiling.
+/// Our part of a model's ceiling.
 #[derive(Clone, Copy, Debug)]
 pub struct Share {
     pub level: f64,
@@ -40,7 +40,7 @@ pub struct Share {
 }
 
 impl Share {
-    /// Follows our part through the loads of a gauge's trials, from the first rejection on. Returns where it stands,
+    /// Follows our part through the loads of a model's trials, from the first rejection on. Returns where it stands,
     /// and the likelihood of the outcomes.
     pub fn follow(series: &Series, loads: &[f64]) -> Option<(Share, f64)> {
         let mut tried = series.trials.iter().zip(loads).skip_while(|(trial, _)| trial.was_accepted());
@@ -62,7 +62,7 @@ impl Share {
                 (likelihood, tally.0) = (likelihood * chance, tally.0 + 1.0);
                 (level, rejected_at) = (level.max(load), Moment::MIN);
             } else {
-                (likelihood, tally.1) = (likelihood * (1.0 - chance) * trial.order_chance, tally.1 + recovered);
+                (likelihood, tally.1) = (likelihood * (1.0 - chance) * trial.order_likelihood, tally.1 + recovered);
                 (level, rejected_at) = (level.min(load - trial.cost), trial.at);
             }
             step = trial.cost;

@@ -51,7 +51,7 @@ impl Room {
         *self = Room { least, most, at: trial.at, position: trial.position };
     }
 
-    /// Narrows the range by a trial's outcome, and returns the chance of that outcome.
+    /// Narrows the range by a trial's outcome, and returns the likelihood of that outcome.
     fn observe(&mut self, trial: &Trial, blur: f64) -> f64 {
         let fits = ((self.most + blur - trial.cost) / (self.most - self.least + 2.0 * blur)).clamp(0.0, 1.0);
         let accepted = WINDFALL + (1.0 - WINDFALL - STOLEN) * fits;
@@ -62,7 +62,7 @@ impl Room {
         } else {
             self.least = if self.least > trial.cost { 0.0 } else { self.least };
             self.most = self.most.min(trial.cost);
-            (1.0 - accepted) * trial.order_chance
+            (1.0 - accepted) * trial.order_likelihood
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use super::api::Usage;
+use super::api::{AgentKey, Usage};
 use crate::time::{HOUR, Millis, Time};
 
 /// How long an attempt is remembered: several turns of the longest window that the learner knows.
@@ -46,19 +46,19 @@ pub struct Attempt {
     released: Time,
     /// When it left this machine, as far as is known. Setting up a connection or uploading can take seconds.
     pub at: Time,
-    pub lane: u64,
+    pub agent: AgentKey,
     /// Estimated until the usage is known; zero if there was nothing to go on.
     pub size: Usage,
     pub outcome: Outcome,
-    /// The chance, as judged when it was sent, that a limit stood in its way. A sleeping gate does not judge.
-    pub doubt: Option<f64>,
+    /// The probability, as judged when it was sent, that a limit stood in its way. A sleeping gate does not judge.
+    pub p_reject: Option<f64>,
     /// When it gave up its slot, if it had one.
     ended: Option<Time>,
 }
 
 /// Attempts in the order released.
 #[derive(Debug, Default)]
-pub struct Ledger {
+pub struct History {
     attempts: VecDeque<Attempt>,
     forgotten: Serial,
     open: u32,
@@ -66,7 +66,7 @@ pub struct Ledger {
     longest_lag: Millis,
 }
 
-impl Ledger {
+impl History {
     pub fn attempts(&self) -> &VecDeque<Attempt> {
         &self.attempts
     }
@@ -128,7 +128,7 @@ impl Ledger {
         self.attempts.len() >= CAPACITY
     }
 
-    pub fn record(&mut self, at: Time, lane: u64, size: Usage, doubt: Option<f64>) -> Serial {
+    pub fn record(&mut self, at: Time, agent: AgentKey, size: Usage, p_reject: Option<f64>) -> Serial {
         while self.is_full() || self.attempts.front().is_some_and(|oldest| at - oldest.at > MEMORY) {
             self.attempts.pop_front();
             self.forgotten += 1;
@@ -136,10 +136,10 @@ impl Ledger {
         self.attempts.push_back(Attempt {
             released: at,
             at,
-            lane,
+            agent,
             size,
             outcome: Outcome::Pending,
-            doubt,
+            p_reject,
             ended: None,
         });
         self.open += 1;
@@ -179,11 +179,11 @@ impl Ledger {
         self.open = self.open.saturating_sub(1);
     }
 
-    /// Puts a request's true size on every attempt that its lane has made from `since` up to `serial`.
-    pub fn resize(&mut self, lane: u64, since: Time, serial: Serial, size: Usage) {
+    /// Puts a request's true size on every attempt that its agent has made from `since` up to `serial`.
+    pub fn resize(&mut self, agent: AgentKey, since: Time, serial: Serial, size: Usage) {
         let end = self.index(serial + 1);
         let step = self.attempts.range_mut(..end).rev().take_while(|attempt| attempt.at >= since);
-        step.filter(|attempt| attempt.lane == lane).for_each(|attempt| attempt.size = size);
+        step.filter(|attempt| attempt.agent == agent).for_each(|attempt| attempt.size = size);
     }
 
     /// Gives a size to the attempts that were sent with nothing to go on.
@@ -191,10 +191,10 @@ impl Ledger {
         self.attempts.iter_mut().filter(|attempt| attempt.size.total() == 0.0).for_each(|attempt| attempt.size = size);
     }
 
-    /// Strikes out a lane's rejections from `since` on: they say nothing about the route.
-    pub fn excuse(&mut self, lane: u64, since: Time) {
+    /// Strikes out an agent's rejections from `since` on: they say nothing about the route.
+    pub fn excuse(&mut self, agent: AgentKey, since: Time) {
         let step = self.attempts.iter_mut().rev().take_while(|attempt| attempt.at >= since);
-        step.filter(|attempt| attempt.lane == lane && !attempt.outcome.takes_room())
+        step.filter(|attempt| attempt.agent == agent && !attempt.outcome.takes_room())
             .for_each(|attempt| attempt.outcome = Outcome::Void);
     }
 

@@ -3,24 +3,24 @@
 use super::plan::Outlook;
 use crate::time::{Millis, Time};
 
-/// A dare is due when holding back has probably wasted this many times the price of a rejection.
+/// A probe is due when holding back has probably wasted this many times the price of a rejection.
 const REGRET_IN_PRICES: f64 = 3.0;
-/// That waste is scaled by this power of the share of requests that random rejection spares. It spoils dares, and a
+/// That waste is scaled by this power of the share of requests that random rejection spares. It spoils probes, and a
 /// limit believed in beside it is often imagined.
 const SPARED_POWER: f64 = 3.0;
 /// A limit may also have lifted. It is tested after this share of its age, within bounds.
-const LIFT_GAP_PER_AGE: f64 = 0.45;
-const SHORTEST_LIFT_GAP: Millis = Millis::secs(55);
-const LONGEST_LIFT_GAP: Millis = Millis::minutes(6);
+const CHANGE_GAP_PER_AGE: f64 = 0.45;
+const SHORTEST_CHANGE_GAP: Millis = Millis::secs(55);
+const LONGEST_CHANGE_GAP: Millis = Millis::minutes(6);
 /// And only after this many accepts, unless the longest gap has passed.
-const ACCEPTS_PER_LIFT_TEST: u32 = 8;
-/// A dare goes at a different point of each hold, between these shares of it. At the start it would meet any limit
+const ACCEPTS_PER_CHANGE_TEST: u32 = 8;
+/// A probe goes at a different point of each hold, between these shares of it. At the start it would meet any limit
 /// that the last request filled, and at the end its success would prove little.
 const EARLIEST_IN_HOLD: f64 = 0.45;
 const LATEST_IN_HOLD: f64 = 0.9;
-/// Where the forecast suspects that the route opens a little sooner, a dare aims there instead, up to this share.
+/// Where the forecast suspects that the route opens a little sooner, a probe aims there instead, up to this share.
 const LATEST_AIM: f64 = 0.98;
-/// Each dare that is not rejected brings the next one this much closer to the start of its hold.
+/// Each probe that is not rejected brings the next one this much closer to the start of its hold.
 const BOLDER: f64 = 0.4;
 /// The first goes late, where it shows up any window that is shorter than believed.
 const FIRST_POINT: f64 = 0.95;
@@ -33,7 +33,7 @@ struct Hold {
     began: Time,
     /// The wait first planned. A wait for a free slot keeps receding, and a point in it must not.
     length: f64,
-    /// The share of that length at which the forecast expects a dare to gain the most, if it has a view.
+    /// The share of that length at which the forecast expects a probe to gain the most, if it has a view.
     aim: Option<f64>,
     judged_at: Time,
     outlook: Outlook,
@@ -42,22 +42,22 @@ struct Hold {
 
 /// Keeps count of the reasons to test what is believed.
 #[derive(Clone, Debug)]
-pub struct Dares {
+pub struct Probes {
     awake_since: Time,
     tested_at: Time,
     accepts: u32,
     /// The time that holding back has probably wasted since the last test.
     regret: f64,
-    /// Where the next dare goes between the earliest and the latest point, from 0 to 1.
+    /// Where the next probe goes between the earliest and the latest point, from 0 to 1.
     point: f64,
     /// Requests that have gone early since the last test.
     streak: i32,
     hold: Option<Hold>,
 }
 
-impl Dares {
-    pub fn new(now: Time) -> Dares {
-        Dares { awake_since: now, tested_at: now, accepts: 0, regret: 0.0, point: FIRST_POINT, streak: 0, hold: None }
+impl Probes {
+    pub fn new(now: Time) -> Probes {
+        Probes { awake_since: now, tested_at: now, accepts: 0, regret: 0.0, point: FIRST_POINT, streak: 0, hold: None }
     }
 
     pub fn accepted(&mut self) {
@@ -86,7 +86,7 @@ impl Dares {
         Some((hold.began, hold.length, hold.aim))
     }
 
-    /// Shortens a planned wait if a dare falls due in it.
+    /// Shortens a planned wait if a probe falls due in it.
     pub fn shorten(&mut self, now: Time, outlook: Outlook, planned: f64, random_share: f64) -> f64 {
         let (began, length, aim) = self.settle(now).unwrap_or_else(|| {
             let aim = outlook.most_promising(planned) / planned;
@@ -95,13 +95,14 @@ impl Dares {
         let held = (now - began).as_f64();
         let bearable = REGRET_IN_PRICES * outlook.price() * libm::pow(1.0 - random_share, SPARED_POWER) - self.regret;
         let by_regret = if bearable > 0.0 { outlook.wait_to_waste(bearable) } else { 0.0 };
-        let gap =
-            (self.tested_at - self.awake_since).scale(LIFT_GAP_PER_AGE).clamp(SHORTEST_LIFT_GAP, LONGEST_LIFT_GAP);
-        let gap = if self.accepts >= ACCEPTS_PER_LIFT_TEST { gap } else { LONGEST_LIFT_GAP };
-        let by_lift = (self.tested_at + gap - now).max(Millis::ZERO).as_f64();
+        let gap = (self.tested_at - self.awake_since)
+            .scale(CHANGE_GAP_PER_AGE)
+            .clamp(SHORTEST_CHANGE_GAP, LONGEST_CHANGE_GAP);
+        let gap = if self.accepts >= ACCEPTS_PER_CHANGE_TEST { gap } else { LONGEST_CHANGE_GAP };
+        let by_change = (self.tested_at + gap - now).max(Millis::ZERO).as_f64();
         let point = aim.unwrap_or(EARLIEST_IN_HOLD + self.point * (LATEST_IN_HOLD - EARLIEST_IN_HOLD));
         let point = point * libm::pow(BOLDER, self.streak.into());
-        let due = by_regret.min(by_lift).max((point * length.min(held + planned) - held).floor());
+        let due = by_regret.min(by_change).max((point * length.min(held + planned) - held).floor());
         self.hold = Some(Hold { began, length, aim, judged_at: now, outlook, planned });
         let latest = aim.map_or(LATEST_IN_HOLD, |aim| aim.max(LATEST_IN_HOLD));
         if held + due <= latest * (held + planned) { due } else { planned }

@@ -33,7 +33,7 @@ export class Exchange {
   }
 }
 
-export class Wiretap {
+export class HttpObserver {
   /** @type {AsyncLocalStorage<Exchange>} */
   #scope = new AsyncLocalStorage()
   #openScopes = 0

@@ -1,25 +1,25 @@
-//! The gauges to try. Window edges, odd lengths and refill rates are searched on a grid that is finest around the
-//! value that did best last time.
+//! The limiter models to try. Window edges, odd lengths and refill rates are searched on a grid that is
+//! finest around the value that did best last time.
 
 use super::edges::Reopenings;
 use super::models::bucket::Bucket;
 use super::models::concurrency::Concurrency;
 use super::models::fixed::Fixed;
 use super::models::sliding::Sliding;
-use super::models::{Gauge, USUAL_WINDOWS};
+use super::models::{Candidate, USUAL_WINDOWS};
 use super::series::{Measure, Series};
 use crate::time::{MINUTE, Millis, SECOND, Time};
 
 // The prior odds of each kind of limiter.
-const SLIDING_ODDS: f64 = 0.5;
-const ODD_SLIDING_ODDS: f64 = 0.15;
-const FIXED_ODDS: f64 = 0.2;
-const ODD_FIXED_ODDS: f64 = 0.03;
-const BUCKET_ODDS: f64 = 0.17;
-const USUAL_BUCKET_ODDS: f64 = 0.07;
-const CONCURRENCY_ODDS: f64 = 0.7;
-/// A family with lower odds than this is not worth the time.
-const LEAST_ODDS: f64 = 5e-4;
+const SLIDING_PRIOR: f64 = 0.5;
+const ODD_SLIDING_PRIOR: f64 = 0.15;
+const FIXED_PRIOR: f64 = 0.2;
+const ODD_FIXED_PRIOR: f64 = 0.03;
+const BUCKET_PRIOR: f64 = 0.17;
+const USUAL_BUCKET_PRIOR: f64 = 0.07;
+const CONCURRENCY_PRIOR: f64 = 0.7;
+/// A kind with a lower prior than this is not worth the time.
+const LEAST_PRIOR: f64 = 5e-4;
 
 /// The grid's coarsest cell, as a step in the logarithm of a length or a rate.
 const COARSE_RATIO: f64 = 0.12;
@@ -34,7 +34,7 @@ const FINEST: f64 = 0.005;
 const RATE_REACH: (f64, f64) = (4.0, 3.0);
 /// A bucket that counts rejections and refills within a few slacks would fit any quick run of them.
 const QUICKEST_REFILL_IN_SLACKS: f64 = 5.0;
-/// The range of that logarithm that the buckets' odds are spread over.
+/// The range of that logarithm that the buckets' prior is spread over.
 const RATE_SPREAD: f64 = 5.0;
 
 /// Odd fixed windows are whole seconds long, up to this many. Those that are not multiples of five are this much rarer.
@@ -47,9 +47,9 @@ const ODD_EDGES: u8 = 3;
 const MOST_USUAL_RATE: u8 = 60;
 const EXACT_RATE: f64 = 1.0001;
 
-/// Gauges that differ in one figure, their coordinate.
+/// Models that differ in one figure, their coordinate.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Family {
+pub enum Kind {
     Concurrency,
     UsualSliding,
     /// By the logarithm of the length.
@@ -64,112 +64,111 @@ pub enum Family {
     Bucket,
 }
 
-/// The best coordinate found for a family on one series.
+/// The best coordinate found for a kind on one series.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Focus {
-    pub family: Family,
+    pub kind: Kind,
     pub measure: Measure,
     pub is_loose: bool,
     pub coordinate: f64,
 }
 
-/// A gauge to try.
+/// A model to try.
 #[derive(Clone, Copy, Debug)]
 pub struct Suspect {
-    pub gauge: Gauge,
-    pub odds: f64,
+    pub candidate: Candidate,
+    pub prior: f64,
     pub coordinate: f64,
 }
 
-impl Family {
-    /// The families worth trying on a series.
-    pub fn all(series: &Series) -> impl Iterator<Item = Family> {
-        let others = [
-            Family::Concurrency,
-            Family::UsualSliding,
-            Family::OddSliding,
-            Family::OddFixed,
-            Family::UsualBucket,
-            Family::Bucket,
-        ];
-        let all = others.into_iter().chain(USUAL_WINDOWS.map(|(length, _)| Family::Fixed(length)));
-        all.filter(move |family| family.odds(series) >= LEAST_ODDS)
+impl Kind {
+    /// The kinds worth trying on a series.
+    pub fn all(series: &Series) -> impl Iterator<Item = Kind> {
+        let others =
+            [Kind::Concurrency, Kind::UsualSliding, Kind::OddSliding, Kind::OddFixed, Kind::UsualBucket, Kind::Bucket];
+        let all = others.into_iter().chain(USUAL_WINDOWS.map(|(length, _)| Kind::Fixed(length)));
+        all.filter(move |kind| kind.prior(series) >= LEAST_PRIOR)
     }
 
     /// Whether its members lie on a grid that a focus makes finer.
     pub fn zooms(self) -> bool {
-        matches!(self, Family::OddSliding | Family::Fixed(_) | Family::Bucket)
+        matches!(self, Kind::OddSliding | Kind::Fixed(_) | Kind::Bucket)
     }
 
-    /// Whether the family is common enough to be tried as a shared limit too.
+    /// Whether the kind is common enough to be tried as a shared limit too.
     pub fn may_be_shared(self, series: &Series) -> bool {
         !series.measure.counts_rejections()
             && !series.is_loose()
-            && matches!(self, Family::Concurrency | Family::UsualSliding | Family::Bucket | Family::Fixed(MINUTE))
+            && matches!(self, Kind::Concurrency | Kind::UsualSliding | Kind::Bucket | Kind::Fixed(MINUTE))
     }
 
-    fn odds(self, series: &Series) -> f64 {
+    fn prior(self, series: &Series) -> f64 {
         let measure = series.measure;
         series.prior()
             * match self {
-                Family::Concurrency if measure == Measure::Requests => CONCURRENCY_ODDS,
-                Family::UsualBucket if measure == Measure::Requests => USUAL_BUCKET_ODDS,
-                Family::Concurrency | Family::UsualBucket => 0.0,
-                Family::UsualSliding => SLIDING_ODDS,
-                Family::OddSliding => ODD_SLIDING_ODDS,
-                Family::OddFixed if series.is_loose() || measure.counts_rejections() => 0.0,
-                Family::OddFixed => ODD_FIXED_ODDS,
-                Family::Bucket => BUCKET_ODDS,
-                Family::Fixed(length) => {
+                Kind::Concurrency if measure == Measure::Requests => CONCURRENCY_PRIOR,
+                Kind::UsualBucket if measure == Measure::Requests => USUAL_BUCKET_PRIOR,
+                Kind::Concurrency | Kind::UsualBucket => 0.0,
+                Kind::UsualSliding => SLIDING_PRIOR,
+                Kind::OddSliding => ODD_SLIDING_PRIOR,
+                Kind::OddFixed if series.is_loose() || measure.counts_rejections() => 0.0,
+                Kind::OddFixed => ODD_FIXED_PRIOR,
+                Kind::Bucket => BUCKET_PRIOR,
+                Kind::Fixed(length) => {
                     let usual = USUAL_WINDOWS.iter().find(|&&(usual, _)| usual == length);
-                    FIXED_ODDS * usual.map_or(0.0, |&(_, share)| share)
+                    FIXED_PRIOR * usual.map_or(0.0, |&(_, share)| share)
                 }
             }
     }
 
-    /// The family's members, for a series whose moments count from `origin`.
+    /// The kind's members, for a series whose moments count from `origin`.
     pub fn suspects(self, series: &Series, origin: Time, focus: Option<f64>) -> Vec<Suspect> {
-        let odds = self.odds(series);
-        let suspect = |gauge, share: f64, coordinate| Suspect { gauge, odds: odds * share, coordinate };
+        let prior = self.prior(series);
+        let suspect = |candidate, share: f64, coordinate| Suspect { candidate, prior: prior * share, coordinate };
         match self {
-            Family::Concurrency => vec![suspect(Gauge::Concurrency(Concurrency), 1.0, 0.0)],
-            Family::UsualSliding => {
+            Kind::Concurrency => vec![suspect(Candidate::Concurrency(Concurrency), 1.0, 0.0)],
+            Kind::UsualSliding => {
                 let sliding = |(length, share): (Millis, f64)| {
-                    suspect(Gauge::Sliding(Sliding { length: length.as_f64() }), share, 0.0)
+                    suspect(Candidate::Sliding(Sliding { length: length.as_f64() }), share, 0.0)
                 };
                 USUAL_WINDOWS.map(sliding).to_vec()
             }
-            Family::OddSliding => {
+            Kind::OddSliding => {
                 let (from, to) = (libm::log(SECOND.as_f64()), libm::log(Millis::minutes(10).as_f64()));
-                let sliding =
-                    |(at, width)| suspect(Gauge::Sliding(Sliding { length: libm::exp(at) }), width / (to - from), at);
+                let sliding = |(at, width)| {
+                    suspect(Candidate::Sliding(Sliding { length: libm::exp(at) }), width / (to - from), at)
+                };
                 cells(from, to, COARSE_RATIO, focus).map(sliding).collect()
             }
-            Family::Fixed(length) => {
+            Kind::Fixed(length) => {
                 let coarse = if length == MINUTE { COARSE_MINUTE_PHASE } else { COARSE_PHASE };
                 let (past_edge, length) = (origin.0.rem_euclid(length.0) as f64, length.as_f64());
                 let fixed = |(at, width): (f64, f64)| {
                     let window = Fixed { length, edge: at * length - past_edge, tolerance: width * length / 2.0 };
-                    suspect(Gauge::Fixed(window), width, at)
+                    suspect(Candidate::Fixed(window), width, at)
                 };
                 let from = focus.map_or(0.0, |focus| focus.rem_euclid(1.0) - 0.5);
                 cells(from, from + 1.0, coarse, focus.map(|_| from + 0.5)).map(fixed).collect()
             }
-            Family::OddFixed => {
-                odd_fixed(series).map(|(window, share)| suspect(Gauge::Fixed(window), share, 0.0)).collect()
+            Kind::OddFixed => {
+                odd_fixed(series).map(|(window, share)| suspect(Candidate::Fixed(window), share, 0.0)).collect()
             }
-            Family::UsualBucket => {
+            Kind::UsualBucket => {
                 let bucket = |requests: u8| {
                     let requests = f64::from(requests);
-                    let gauge = Gauge::Bucket(Bucket::new(requests / MINUTE.as_f64(), EXACT_RATE));
-                    suspect(gauge, libm::log1p(1.0 / requests) / RATE_SPREAD, 0.0)
+                    let candidate = Candidate::Bucket(Bucket::new(requests / MINUTE.as_f64(), EXACT_RATE));
+                    suspect(candidate, libm::log1p(1.0 / requests) / RATE_SPREAD, 0.0)
                 };
                 (1..=MOST_USUAL_RATE).map(bucket).collect()
             }
-            Family::Bucket => {
+            Kind::Bucket => {
                 let served = libm::log(served_rate(series));
                 let bucket = |(at, width): (f64, f64)| {
-                    suspect(Gauge::Bucket(Bucket::new(libm::exp(at), libm::exp(width / 2.0))), width / RATE_SPREAD, at)
+                    suspect(
+                        Candidate::Bucket(Bucket::new(libm::exp(at), libm::exp(width / 2.0))),
+                        width / RATE_SPREAD,
+                        at,
+                    )
                 };
                 let mut fastest = served + RATE_REACH.1;
                 if series.measure.counts_rejections() {

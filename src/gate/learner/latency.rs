@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use crate::gate::ledger::{Attempt, JITTER, Outcome};
+use crate::gate::history::{Attempt, JITTER, Outcome};
 use crate::time::{Millis, Time};
 
 /// How many of the latest rejections are remembered.
@@ -11,7 +11,7 @@ const SAMPLES: usize = 12;
 const QUIET_RATIO: f64 = 1.15;
 /// Which rejection counts as slow, from 0 for the quickest to 1 for the slowest.
 const SLOW: f64 = 0.8;
-/// A request with more doubt than this must stay unanswered for twice as long as the slowest.
+/// A request with a higher rejection probability than this must stay unanswered for twice as long as the slowest.
 const LONG_SHOT: f64 = 0.8;
 /// Anything slower was an error inside a stream, which no wait for silence would catch.
 const LONGEST_QUIET: Millis = Millis::secs(5);
@@ -25,7 +25,7 @@ const WIDEST_SLACK: Millis = Millis(700);
 
 /// The round trips of recent rejections.
 #[derive(Debug, Default)]
-pub struct Echo {
+pub struct RejectionLatency {
     trips: VecDeque<Millis>,
     quiet: Millis,
     longer_quiet: Millis,
@@ -33,7 +33,7 @@ pub struct Echo {
     spread: Millis,
 }
 
-impl Echo {
+impl RejectionLatency {
     pub fn record(&mut self, trip: Millis) {
         self.trips.truncate(SAMPLES - 1);
         self.trips.push_front(trip.clamp(Millis::ZERO, LONGEST_QUIET));
@@ -48,7 +48,8 @@ impl Echo {
 
     /// When an attempt that is still unanswered is taken as accepted.
     pub fn presumed_at(&self, attempt: &Attempt) -> Option<Time> {
-        let quiet = if attempt.doubt.is_some_and(|doubt| doubt > LONG_SHOT) { self.longer_quiet } else { self.quiet };
+        let quiet =
+            if attempt.p_reject.is_some_and(|p_reject| p_reject > LONG_SHOT) { self.longer_quiet } else { self.quiet };
         (attempt.outcome == Outcome::Pending).then(|| attempt.at + quiet)
     }
 
