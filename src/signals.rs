@@ -49,7 +49,7 @@ impl Class {
 }
 
 /// What a limit counts.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Unit {
     /// Requests sent.
     Requests,
@@ -64,7 +64,7 @@ pub enum Unit {
 }
 
 /// One limit as a response describes it, in headers or in an error's text. Any part may be missing.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Allowance {
     /// What the figures count.
     pub unit: Unit,

@@ -94,6 +94,13 @@ impl Div<i64> for Millis {
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Time(#[cfg_attr(test, ts(type = "number"))] pub i64);
 
+impl Time {
+    /// Before anything.
+    pub const PAST: Time = Time(i64::MIN);
+    /// After everything.
+    pub const NEVER: Time = Time(i64::MAX);
+}
+
 impl Add<Millis> for Time {
     type Output = Time;
     fn add(self, duration: Millis) -> Time {

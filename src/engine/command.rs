@@ -1,7 +1,6 @@
 //! The `/rideout` command. The chat folds output to its first line, so that line is a full answer.
 
 use super::Engine;
-use crate::gate::Learned;
 use crate::protocol::{Action, Failure, Id, Route};
 use crate::redact::excerpt;
 use crate::signals::Class;
@@ -89,7 +88,7 @@ impl Engine {
         let mut lines = vec![format!("{}: {condition}", Locale::route(route))];
         lines.extend(state.gate.closed_until(now).map(|at| format!("  {}", voice.resets(at - now))));
         let beliefs: Vec<_> = state.gate.learned(now).into_iter().map(|learned| voice.limit(learned, now)).collect();
-        let beliefs = if beliefs.is_empty() { voice.limit(Learned::Nothing, now) } else { beliefs.join("; ") };
+        let beliefs = if beliefs.is_empty() { say!(voice, "none known", "未发现") } else { beliefs.join("; ") };
         lines.push(say!(voice, "  Limit: {beliefs}", "  限额：{beliefs}"));
         if let Some(message) = state.cause.as_ref().map(|cause| excerpt(&cause.message, SHOWN_CHARS)) {
             lines.push(say!(voice, "  Provider: {message}", "  服务商：{message}"));

@@ -4,7 +4,7 @@ use super::Engine;
 use super::agent::{Caller, Effort};
 use super::waits::{Span, Wait};
 use crate::diagnose;
-use crate::gate::{Rejection, TicketId, Usage};
+use crate::gate::{Refusal, TicketId, Usage};
 use crate::protocol::{
     Action, AgentRef, Ending, Failure, HttpResponse, Id, Purpose, Reasoning, Route, TokenUsage, WaitKind,
 };
@@ -119,7 +119,7 @@ impl Engine {
         match diagnosis.class.filter(|class| class.is_throttle() && !diagnosis.excluded) {
             Some(class) => {
                 let allowances = diagnosis.allowances.clone();
-                let rejection = Rejection { class, stated_wait: diagnosis.stated_wait, allowances };
+                let rejection = Refusal { class, stated_wait: diagnosis.stated_wait, allowances };
                 self.gate(&route).rejected(now, ticket, &rejection);
                 self.hurry_hopeless(&route);
                 self.measure_if_wanted(&route);

@@ -57,7 +57,7 @@ pub struct Closure {
     rejections: u64,
     /// Their count at the last one that was news. Attempts already on their way then add nothing to it.
     rejections_at_news: u64,
-    rejected_at: Time,
+    pub rejected_at: Time,
     run: Option<Run>,
     hint: Option<Hint>,
     strikes: u32,
@@ -78,10 +78,6 @@ impl Closure {
     /// When the current run of rejections began.
     pub fn run_since(&self) -> Option<Time> {
         self.run.map(|run| run.since)
-    }
-
-    pub fn rejected_at(&self) -> Time {
-        self.rejected_at
     }
 
     /// Forgets the current run, which turns out to have been one request's own fault.

@@ -1,6 +1,6 @@
 //! What requests ask of a limit.
 
-use super::api::Usage;
+use super::observation::Usage;
 
 impl Usage {
     /// Every token, cached or not.

@@ -2,7 +2,8 @@
 
 use std::collections::VecDeque;
 
-use super::api::{AgentKey, Usage};
+use super::observation::{AgentKey, Usage};
+use crate::signals::Unit;
 use crate::time::{HOUR, Millis, Time};
 
 /// How long an attempt is remembered: several turns of the longest window that the learner knows.
@@ -56,9 +57,28 @@ pub struct Attempt {
     ended: Option<Time>,
 }
 
+/// A limit that the provider has named.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Quote {
+    pub unit: Unit,
+    pub limit: f64,
+    pub window: Option<Millis>,
+}
+
+/// What constraints have worked out, for the weaker ones to build on.
+#[derive(Debug, Default)]
+pub struct Notes {
+    /// When the current run of rejections began, which may be before the oldest attempt.
+    pub run_since: Option<Time>,
+    pub quotes: Vec<Quote>,
+    /// The rejections that the provider's counters account for are taken care of.
+    pub follows_counters: bool,
+}
+
 /// Attempts in the order released.
 #[derive(Debug, Default)]
 pub struct History {
+    pub notes: Notes,
     attempts: VecDeque<Attempt>,
     forgotten: Serial,
     open: u32,
@@ -196,6 +216,10 @@ impl History {
         let step = self.attempts.iter_mut().rev().take_while(|attempt| attempt.at >= since);
         step.filter(|attempt| attempt.agent == agent && !attempt.outcome.takes_room())
             .for_each(|attempt| attempt.outcome = Outcome::Void);
+    }
+
+    pub fn outcome_mut(&mut self, serial: Serial) -> Option<&mut Outcome> {
+        Some(&mut self.get_mut(serial)?.outcome)
     }
 
     /// The index of `serial`, or of the nearest end if it is out of range.

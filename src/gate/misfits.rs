@@ -2,9 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use super::api::{AgentKey, Ticket};
+use super::api::Ticket;
 use super::closure::LONGEST_GAP;
 use super::history::{History, Outcome};
+use super::observation::AgentKey;
 use crate::time::{Millis, Time};
 
 /// How often others must have been accepted between a request's rejections before it is blamed.

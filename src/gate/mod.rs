@@ -7,30 +7,38 @@
 mod api;
 mod closure;
 mod configured;
+mod constraint;
+mod counters;
 mod demand;
 mod history;
+mod learned;
 mod learner;
 mod misfits;
+mod observation;
 mod queue;
 mod release;
-mod reported;
 mod sizes;
 #[cfg(test)]
 mod tests;
 
 use std::collections::BTreeMap;
 
-pub use api::{AgentKey, Learned, Limits, Poll, Rejection, Ticket, TicketId, Usage};
+pub use api::{Poll, Ticket, TicketId};
 pub use closure::FALSE_HINTS;
 use closure::{Closure, Stamp};
+pub use configured::Limits;
+use constraint::Constraint;
+use counters::Counters;
 use history::{History, Outcome, Serial};
-use learner::{Learner, Record};
+pub use learned::Learned;
+use learner::Learning;
 use misfits::Misfits;
+use observation::Seen;
+pub use observation::{AgentKey, Refusal, Usage};
 use queue::Queue;
-use reported::{Counters, Response};
 use sizes::Sizes;
 
-use crate::signals::{Allowance, Class};
+use crate::signals::{Allowance, Class, Unit};
 use crate::time::{Millis, SECOND, Time};
 
 /// How long a gate stays awake after its last rejection or closure, and how long it is kept after its last request.
@@ -51,8 +59,18 @@ struct Flight {
 }
 
 impl Flight {
-    fn response(&self, heard: Time) -> Response {
-        Response { sent: self.left, heard, size: self.size }
+    fn public(&self) -> constraint::Flight {
+        let Flight {
+            ticket: Ticket { id, agent, since, misses, size_hint, background, .. },
+            serial,
+            left,
+            size,
+            p_reject,
+            ..
+        } = *self;
+        let ticket =
+            observation::Ticket { id, agent: (!background).then_some(agent), since, queued: since, misses, size_hint };
+        constraint::Flight { ticket, serial, sent: self.sent.at, left, size, p_reject }
     }
 }
 
@@ -67,8 +85,7 @@ pub struct Gate {
     misfits: Misfits,
     closure: Closure,
     reported: Counters,
-    /// Absent while the gate sleeps.
-    learner: Option<Box<Learner>>,
+    learner: Learning,
     /// The route has throttled a request after accepting it, so for now only a finished response is good news.
     fails_in_stream: bool,
     /// When an agent's request last began or ended.
@@ -83,12 +100,8 @@ impl Gate {
 
     /// Whether tickets should carry a size hint: a token limit is configured or reported.
     pub fn wants_size(&self) -> bool {
-        self.limits.tpm.is_some() || self.reported.limits_tokens()
-    }
-
-    /// Whether it is learning nothing, having seen no rejection of late.
-    pub fn is_asleep(&self) -> bool {
-        self.learner.is_none()
+        self.limits.tpm.is_some()
+            || self.history.notes.quotes.iter().any(|it| !matches!(it.unit, Unit::Requests | Unit::Concurrency))
     }
 
     /// Queues a ticket. Follow this, like every other change, with [`Gate::poll`].
@@ -114,7 +127,7 @@ impl Gate {
         if let Some(flight) = self.flights.remove(&id) {
             self.history.refuse(flight.serial, Outcome::Void);
             self.closure.abandoned(now, flight.sent.at);
-            self.reconsider();
+            self.teach(now, &flight, &Seen::Withdrawn);
         }
     }
 
@@ -128,9 +141,8 @@ impl Gate {
         let Some(flight) = self.flights.get_mut(&id).filter(|flight| !flight.accepted) else { return };
         flight.left = now;
         self.history.depart(now, flight.serial);
-        if let Some(learner) = &mut self.learner {
-            learner.departed();
-        }
+        let flight = *flight;
+        self.teach(now, &flight, &Seen::Departed);
     }
 
     /// The provider has begun to answer. [`Gate::rejected`] may still follow, for an error inside the stream.
@@ -138,14 +150,14 @@ impl Gate {
         let Some(flight) = self.flights.get_mut(&id).filter(|flight| !flight.accepted) else { return };
         (flight.accepted, flight.confirmed) = (true, !self.fails_in_stream);
         let flight = *flight;
-        self.reported.accepted(flight.response(now), allowances);
+        self.reported.observe(now, &flight.public(), &Seen::Accepted(allowances.to_vec()), &mut self.history);
         if flight.confirmed {
             self.confirm(now, &flight);
         }
     }
 
     /// The provider has throttled the ticket, which ends it.
-    pub fn rejected(&mut self, now: Time, id: TicketId, rejection: &Rejection) {
+    pub fn rejected(&mut self, now: Time, id: TicketId, rejection: &Refusal) {
         let Some(flight) = self.flights.remove(&id) else { return };
         let Flight { ticket, serial, sent, .. } = flight;
         if ticket.background {
@@ -153,31 +165,29 @@ impl Gate {
         }
         self.active_at = now;
         self.fails_in_stream |= flight.accepted;
-        self.doze(now);
         let stated_wait = rejection.stated_wait.unwrap_or(Millis::ZERO);
         let is_usage_window = rejection.class == Class::UsageWindow;
         if !is_usage_window && self.misfits.rejected(now, &ticket, stated_wait, &self.history) {
             self.history.refuse(serial, Outcome::Void);
             self.history.excuse(ticket.agent, ticket.since);
             self.closure.end_run();
-            return self.reconsider();
+            return self.teach(now, &flight, &Seen::Withdrawn);
         }
         let is_its_own = !is_usage_window && self.misfits.is_suspect(ticket.agent);
         let stated_wait =
             if is_its_own || self.closure.is_stock_answer(stated_wait) { Millis::ZERO } else { stated_wait };
         self.closure.rejected(now, sent, rejection.class, stated_wait);
-        let reported = self.reported.rejected(flight.response(now), &rejection.allowances);
-        let closed_for = surely_closed_for(stated_wait);
-        self.history
-            .refuse(serial, if is_usage_window { Outcome::Void } else { Outcome::Rejected { closed_for, reported } });
-        self.learner.get_or_insert_with(|| Box::new(Learner::new(now))).rejected(now, flight.left, flight.p_reject);
-        self.study(now);
+        let rejected = Outcome::Rejected { closed_for: surely_closed_for(stated_wait), reported: false };
+        self.history.refuse(serial, if is_usage_window { Outcome::Void } else { rejected });
+        let seen = Seen::Refused(rejection.clone());
+        self.reported.observe(now, &flight.public(), &seen, &mut self.history);
+        self.teach(now, &flight, &seen);
     }
 
     /// The ticket has ended with no throttle: it succeeded, or was aborted, or failed in some other way.
     pub fn finished(&mut self, now: Time, id: TicketId, usage: Option<Usage>) {
         let Some(flight) = self.flights.remove(&id) else { return };
-        let Flight { ticket, serial, sent: Stamp { at: sent, .. }, size, accepted, .. } = flight;
+        let Flight { ticket, serial, sent: Stamp { at: sent, .. }, accepted, .. } = flight;
         if accepted && !flight.confirmed {
             self.confirm(now, &flight);
             self.fails_in_stream = false;
@@ -196,7 +206,7 @@ impl Gate {
                 self.history.fill_in_sizes(usage);
             }
             self.sizes.learn(&ticket, usage);
-            self.reported.sized(flight.left, usage);
+            self.reported.observe(now, &flight.public(), &Seen::Ended(Some(usage)), &mut self.history);
             self.history.resize(
                 ticket.agent,
                 if ticket.misses > 0 { ticket.since.min(sent) } else { sent },
@@ -204,9 +214,7 @@ impl Gate {
                 usage,
             );
         }
-        if let Some(learner) = &mut self.learner {
-            learner.finished(now - sent, size, usage.unwrap_or(size));
-        }
+        self.teach(now, &flight, &Seen::Ended(usage));
     }
 
     /// Drops what is known of an agent.
@@ -222,9 +230,7 @@ impl Gate {
 
     /// What the gate goes by: the user's limits, the provider's counters and its own best theory.
     pub fn learned(&self, now: Time) -> Vec<Learned> {
-        let mut learned: Vec<_> = self.limits.describe().chain(self.reported.describe()).collect();
-        learned.extend(self.learner.iter().filter(|_| !self.is_drowsy(now)).flat_map(|learner| learner.describe()));
-        if learned.is_empty() { vec![Learned::Nothing] } else { learned }
+        [self.limits.describe(now), self.reported.describe(now), self.learner.describe(now)].concat()
     }
 
     /// Moves a ticket from the queue into flight.
@@ -249,56 +255,23 @@ impl Gate {
             self.active_at = now;
             self.closure.sent(now);
         }
-        if let Some(learner) = &mut self.learner {
-            learner.sent(now, size);
-        }
+        let flight = self.flights[&id];
+        self.teach(now, &flight, &Seen::Sent { ticket: flight.public().ticket, p_reject });
     }
 
     /// Takes an acceptance as proof that the route was open.
     fn confirm(&mut self, now: Time, flight: &Flight) {
         self.history.accept(flight.serial);
-        if let Some(learner) = &mut self.learner {
-            learner.accepted(flight.serial, flight.p_reject);
-        }
+        self.teach(now, flight, &Seen::Accepted(Vec::new()));
         if !flight.ticket.background {
             self.closure.accepted(now, flight.sent);
             self.misfits.accepted(flight.ticket.agent);
         }
     }
 
-    fn is_drowsy(&self, now: Time) -> bool {
-        now - self.closure.until().max(self.closure.rejected_at()) > LINGER
-    }
-
-    /// Falls asleep if the route has been calm for long enough.
-    fn doze(&mut self, now: Time) {
-        if self.is_drowsy(now) {
-            self.learner = None;
-        }
-    }
-
-    /// Gives the learner a slice of time, and tells when it wants another.
-    fn study(&mut self, now: Time) -> Option<Time> {
-        let mut learner = self.learner.take()?;
-        let wake_at = learner.refit(now, &self.record());
-        self.learner = Some(learner);
-        wake_at
-    }
-
-    fn record(&self) -> Record<'_> {
-        Record {
-            history: &self.history,
-            quotes: self.reported.quotes(),
-            follows_counters: self.reported.is_counting(),
-            run_since: self.closure.run_since(),
-        }
-    }
-
-    /// Tells the learner that the past has been rewritten.
-    fn reconsider(&mut self) {
-        if let Some(learner) = &mut self.learner {
-            learner.reconsider();
-        }
+    fn teach(&mut self, now: Time, flight: &Flight, seen: &Seen) {
+        self.history.notes.run_since = self.closure.run_since();
+        self.learner.observe(now, &flight.public(), seen, &mut self.history);
     }
 }
 

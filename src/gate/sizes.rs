@@ -2,8 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use super::api::{AgentKey, Ticket, Usage};
+use super::api::Ticket;
 use super::demand::sane;
+use super::observation::{AgentKey, Usage};
 
 /// The weight of the newest step in the running estimate of how much a conversation grows.
 const GROWTH_GAIN: f64 = 0.25;

@@ -9,7 +9,6 @@ impl Locale {
     /// One belief of a gate, whose own clock reads `gate_now`.
     pub fn limit(self, learned: Learned, gate_now: Time) -> String {
         match learned {
-            Learned::Nothing => say!(self, "none known", "未发现"),
             Learned::Window { unit, limit, window } => {
                 let (amount, window) = (self.amount(limit, unit), self.duration(window));
                 say!(self, "about {amount} in {window}", "每 {window}约 {amount}")

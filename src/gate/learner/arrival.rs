@@ -2,11 +2,10 @@
 
 use std::collections::VecDeque;
 
-use super::Record;
 use super::latency::RejectionLatency;
 use super::series::Moment;
-use crate::gate::api::Usage;
-use crate::gate::history::{Attempt, Outcome};
+use crate::gate::history::{Attempt, History, Outcome};
+use crate::gate::observation::Usage;
 use crate::time::Time;
 
 /// The chance that requests sent together arrive out of order.
@@ -69,12 +68,12 @@ impl Shuffle {
 }
 
 impl Arrival {
-    fn read(attempt: &Attempt, now: Time, latency: &RejectionLatency, record: &Record) -> Option<Arrival> {
+    fn read(attempt: &Attempt, now: Time, latency: &RejectionLatency, history: &History) -> Option<Arrival> {
         let role = match attempt.outcome {
             Outcome::Void => return None,
             Outcome::Accepted => Role::Accept,
             Outcome::Pending if latency.presumed_at(attempt) <= Some(now) => Role::Accept,
-            Outcome::Rejected { closed_for, reported } if !(reported && record.follows_counters) => {
+            Outcome::Rejected { closed_for, reported } if !(reported && history.notes.follows_counters) => {
                 Role::Rejection(closed_for.as_f64())
             }
             Outcome::Pending | Outcome::Unknown | Outcome::Rejected { .. } => Role::Load,
@@ -94,10 +93,10 @@ impl Arrival {
 
 /// The history's attempts in the order in which they left. One that has met no rejection for long enough is taken as
 /// accepted.
-pub fn departures(now: Time, record: &Record, latency: &RejectionLatency) -> Vec<Arrival> {
-    let attempts = record.history.attempts();
+pub fn departures(now: Time, history: &History, latency: &RejectionLatency) -> Vec<Arrival> {
+    let attempts = history.attempts();
     let mut departures = Vec::with_capacity(attempts.len());
-    departures.extend(attempts.iter().filter_map(|attempt| Arrival::read(attempt, now, latency, record)));
+    departures.extend(attempts.iter().filter_map(|attempt| Arrival::read(attempt, now, latency, history)));
     departures.sort_by(|a, b| a.at.total_cmp(&b.at));
     departures
 }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::models::{Candidate, Present};
-use crate::gate::reported::Quote;
+use crate::gate::history::Quote;
 use crate::signals::Unit;
 use crate::time::MINUTE;
 

@@ -1,11 +1,10 @@
 //! Turns the history into trials that the models can be tested on.
 
-use super::Record;
 use super::arrival::{self, Arrival, Role, Shuffle};
 use super::latency::RejectionLatency;
 use super::series::{Measure, Moment, Rejections, Series, Trial};
 use crate::gate::history::{self, JITTER};
-use crate::gate::reported::Quote;
+use crate::gate::history::{History, Quote};
 use crate::time::{Millis, Time};
 
 /// How many of the latest rejections are fitted. A [`Rejections`] has a bit for each.
@@ -45,11 +44,11 @@ pub struct Evidence {
 
 impl Evidence {
     /// Reads the history.
-    pub fn gather(now: Time, record: &Record, latency: &RejectionLatency, forgotten_until: Time) -> Evidence {
+    pub fn gather(now: Time, history: &History, latency: &RejectionLatency, forgotten_until: Time) -> Evidence {
         let slack = latency.slack().as_f64();
-        let mut arrivals = arrival::reorder(&arrival::departures(now, record, latency), slack);
+        let mut arrivals = arrival::reorder(&arrival::departures(now, history, latency), slack);
         let horizon = match arrivals.first() {
-            Some(oldest) if record.history.is_full() => oldest.at / 2.0,
+            Some(oldest) if history.is_full() => oldest.at / 2.0,
             _ => (WARM_UP - history::MEMORY).as_f64(),
         };
         let (rejections, accepts) = choose_trials(&mut arrivals, horizon.max((forgotten_until - now).as_f64()));
@@ -59,7 +58,7 @@ impl Evidence {
             Measure::FreshTokens => arrivals.iter().any(|arrival| arrival.size.cached > 0.0),
         };
         let measures = Measure::ALL.into_iter().filter(is_distinct);
-        let ends: Vec<_> = record.history.ends().iter().map(|&end| (end - now).as_f64()).collect();
+        let ends: Vec<_> = history.ends().iter().map(|&end| (end - now).as_f64()).collect();
         let mut series: Vec<_> = measures.clone().map(|measure| count(&arrivals, &ends, measure, slack)).collect();
         if let Some(slack) = latency.wide_slack().map(|slack| slack.as_f64()) {
             let arrivals = arrival::reorder(&arrivals, slack);
@@ -72,8 +71,8 @@ impl Evidence {
             rejections,
             timed: timed(&arrivals),
             accepts,
-            run_since: record.run_since.map(|since| (since - now).as_f64()),
-            quotes: record.quotes.to_vec(),
+            run_since: history.notes.run_since.map(|since| (since - now).as_f64()),
+            quotes: history.notes.quotes.clone(),
         }
     }
 

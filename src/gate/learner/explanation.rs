@@ -6,7 +6,7 @@ use super::models::shared::Share;
 use super::models::shared_bucket::Room;
 use super::models::{Candidate, Present};
 use super::series::{Rejections, Series, Trial};
-use crate::gate::reported::Quote;
+use crate::gate::history::Quote;
 
 /// The prior odds that a limit is shared with others. A bucket's are higher, as that also stands for one whose costs we
 /// misjudge.

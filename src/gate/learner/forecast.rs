@@ -7,8 +7,9 @@ use super::models::Present;
 use super::models::shared::Part;
 use super::plan::{Outlook, Prospect};
 use super::series::Moment;
-use crate::gate::api::{Learned, Usage};
 use crate::gate::demand::Demand;
+use crate::gate::learned::Learned;
+use crate::gate::observation::Usage;
 use crate::signals::Unit;
 use crate::time::Time;
 

@@ -4,11 +4,12 @@ use super::forecast::Forecast;
 use super::models::Present;
 use super::plan::Outlook;
 use super::probe::Probes;
-use super::{BLIND_P_REJECT, Learner, REFIT_GAP, Record};
-use crate::gate::api::Learned;
+use super::{BLIND_P_REJECT, Learner, REFIT_GAP};
 use crate::gate::closure::LONGEST_GAP;
+use crate::gate::constraint::{Opening, Query};
 use crate::gate::demand::Demand;
 use crate::gate::history::History;
+use crate::gate::learned::Learned;
 use crate::time::{Millis, Time};
 
 /// The rejection probabilities of unanswered requests may add up to this before the next one waits for news.
@@ -25,50 +26,30 @@ const PREVIEWED_AGENTS: usize = 8;
 const OUTAGE_GAP_PER_AGE: f64 = 0.35;
 const YOUNG_OUTAGE_GAP: Millis = Millis::secs(22);
 
-/// What to do with the request at the head of the queue.
-#[derive(Clone, Copy, Debug)]
-pub enum Decision {
-    Send {
-        p_reject: Option<f64>,
-    },
-    /// Judge again at this time, or when a request ends.
-    Hold(Option<Time>),
-}
-
 impl Learner {
-    /// Whether to send the first of `waiting` requests now.
-    pub fn judge(&mut self, now: Time, history: &History, demand: &Demand, waiting: usize) -> Decision {
+    /// When the request at the head of the queue is next worth sending, or judging again.
+    pub fn judge(&mut self, &Query { now, history, ref demand, waiting, so_far, .. }: &Query) -> Opening {
+        let send = |p_reject| Opening { p_reject: Some(p_reject), ..Opening::ANY_TIME };
+        if so_far.latest <= now {
+            let p_reject = |forecast| self.outlook(forecast, now, history, demand, 1).p_reject();
+            return send(self.forecast.as_ref().map_or(BLIND_P_REJECT, p_reject));
+        }
         let is_stale = self.refit.is_some() || (self.news >= 1.0 && self.fresh_at != Some(now));
         if is_stale && !self.is_limitless() {
-            return Decision::Hold(Some(now + REFIT_GAP));
+            return Opening::from(now + REFIT_GAP);
         }
-        let Some(forecast) = &self.forecast else { return Decision::Send { p_reject: None } };
+        let Some(forecast) = &self.forecast else { return Opening::ANY_TIME };
         let outlook = self.outlook(forecast, now, history, demand, waiting);
         if let Some(until) = self.awaits_answers(now, history, &outlook) {
-            return Decision::Hold(Some(until));
+            return Opening::from(until);
         }
         let (p_reject, wait) = (outlook.p_reject(), planned_wait(forecast, now, history, outlook, &mut self.probes));
-        if wait > 0.0 {
-            Decision::Hold(Some(now + Millis::from_f64(wait.ceil())))
-        } else {
-            Decision::Send { p_reject: Some(p_reject) }
-        }
+        if wait > 0.0 { Opening::from(now + Millis::from_f64(wait.ceil())) } else { send(p_reject) }
     }
 
-    /// The chance that a limit stands in the way of a request sent now.
-    pub fn p_reject(&self, now: Time, history: &History, demand: &Demand) -> f64 {
-        let p_reject = |forecast| self.outlook(forecast, now, history, demand, 1).p_reject();
-        self.forecast.as_ref().map_or(BLIND_P_REJECT, p_reject)
-    }
-
-    /// Whether `demand` almost surely fits now.
-    pub fn has_room(&self, now: Time, history: &History, demand: &Demand) -> bool {
-        self.refit.is_none() && self.p_reject(now, history, demand) <= LEAST_P_REJECT
-    }
-
-    /// When the last of the requests in `demand` will probably go, if the learner is first asked at `from`.
-    pub fn estimate(&self, now: Time, from: Time, record: &Record, demand: &Demand, waiting: usize) -> Time {
-        let (history, preview) = (record.history, self.preview(now, record, waiting));
+    /// When the last of the requests in the demand will probably go.
+    pub fn estimate(&self, &Query { now, history, ref demand, waiting, so_far, .. }: &Query) -> Time {
+        let (from, preview) = (so_far.earliest, self.preview(now, history, waiting));
         let Some(forecast) = preview.as_ref().or(self.forecast.as_ref()) else { return from };
         if demand.count > 1.0 {
             let wait = self.outlook(forecast, now, history, demand, waiting).median();
@@ -80,13 +61,13 @@ impl Learner {
 
     /// What the latest news will lead to. A retry's countdown is logged just after its rejection, when the
     /// standing forecast knows nothing of it. This takes a few milliseconds, so it is done only for a few agents.
-    fn preview(&self, now: Time, record: &Record, waiting: usize) -> Option<Forecast> {
-        if waiting + record.history.open() as usize > PREVIEWED_AGENTS || self.is_limitless() {
+    fn preview(&self, now: Time, history: &History, waiting: usize) -> Option<Forecast> {
+        if waiting + history.open() as usize > PREVIEWED_AGENTS || self.is_limitless() {
             return None;
         }
-        let mut refit = if self.news >= 1.0 { self.fresh_refit(now, record) } else { self.refit.clone()? };
+        let mut refit = if self.news >= 1.0 { self.fresh_refit(now, history) } else { self.refit.clone()? };
         while !refit.advance(&self.focuses) {}
-        Some(refit.conclude(record.history, &mut self.change_point.clone()).0)
+        Some(refit.conclude(history, &mut self.change_point.clone()).0)
     }
 
     fn outlook(&self, forecast: &Forecast, now: Time, history: &History, demand: &Demand, waiting: usize) -> Outlook {

@@ -15,6 +15,7 @@ mod grid;
 mod hypothesis;
 mod judge;
 mod latency;
+mod learning;
 mod models;
 mod plan;
 mod probe;
@@ -24,16 +25,16 @@ mod series;
 use evidence::Evidence;
 use forecast::Forecast;
 use grid::Focus;
-pub use judge::Decision;
 use latency::RejectionLatency;
+pub use learning::Learning;
 use models::Present;
 use models::change_point::ChangePoint;
 use probe::Probes;
 use refit::Refit;
 
-use super::api::{Learned, Usage};
 use super::history::{Attempt, History, Serial};
-use super::reported::Quote;
+use super::learned::Learned;
+use super::observation::Usage;
 use crate::time::{Millis, SECOND, Time};
 
 /// The rejection probability of a request that was sent without a forecast.
@@ -54,18 +55,9 @@ const SHIFT_GAP: Millis = SECOND;
 /// The weight of each request that ends in the estimate of how long one stays open.
 const DURATION_GAIN: f64 = 0.2;
 
-/// What the learner learns from.
-pub struct Record<'a> {
-    pub history: &'a History,
-    pub quotes: &'a [Quote],
-    /// Whether the rejections that the provider's counters account for are taken care of.
-    pub follows_counters: bool,
-    pub run_since: Option<Time>,
-}
-
 /// The part of a gate that exists only while the route throttles.
 #[derive(Debug)]
-pub struct Learner {
+struct Learner {
     forecast: Option<Forecast>,
     refit: Option<Refit>,
     focuses: Vec<Focus>,
@@ -143,19 +135,19 @@ impl Learner {
     }
 
     /// Does at most one slice of a refit in each millisecond, and tells when there is more to do.
-    pub fn refit(&mut self, now: Time, record: &Record) -> Option<Time> {
-        self.read_outcomes(now, record.history);
+    pub fn refit(&mut self, now: Time, history: &History) -> Option<Time> {
+        self.read_outcomes(now, history);
         if self.is_shifted && now >= self.refitted_at + SHIFT_GAP {
             self.reconsider();
         }
         if self.refit.is_none() && self.news >= 1.0 && now >= self.refitted_at + REFIT_GAP && now > self.worked_at {
-            self.refit = Some(self.fresh_refit(now, record));
+            self.refit = Some(self.fresh_refit(now, history));
             (self.news, self.is_shifted, self.refitted_at) = (0.0, false, now);
         }
         if self.refit.is_some() && now > self.worked_at {
             self.worked_at = now;
             if let Some(refit) = self.refit.take_if(|refit| refit.advance(&self.focuses)) {
-                let (forecast, focuses) = refit.conclude(record.history, &mut self.change_point);
+                let (forecast, focuses) = refit.conclude(history, &mut self.change_point);
                 (self.forecast, self.focuses, self.fresh_at) = (Some(forecast), focuses, Some(now));
             }
         }
@@ -163,10 +155,10 @@ impl Learner {
         self.refit.as_ref().map(|_| now + Millis(1)).or(next_refit)
     }
 
-    fn fresh_refit(&self, now: Time, record: &Record) -> Refit {
+    fn fresh_refit(&self, now: Time, history: &History) -> Refit {
         Refit::new(
-            Evidence::gather(now, record, &self.latency, self.change_point.forgotten_until()),
-            record.history.next_serial(),
+            Evidence::gather(now, history, &self.latency, self.change_point.forgotten_until()),
+            history.next_serial(),
         )
     }
 

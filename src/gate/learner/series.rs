@@ -1,7 +1,7 @@
 //! The route's attempts as one kind of limiter would count them.
 
-use crate::gate::api::Usage;
 use crate::gate::history::JITTER;
+use crate::gate::observation::Usage;
 use crate::signals::Unit;
 
 /// Milliseconds from the instant at which the evidence was gathered; negative in the past.

@@ -93,7 +93,7 @@ fn a_limit_quoted_in_an_error_is_believed_after_one_rejection() {
     let window = Millis::minutes(5);
     let quote =
         Allowance { unit: Unit::Requests, limit: Some(12.0), window: Some(window), remaining: None, resets_in: None };
-    rig.gate.rejected(rig.now, id, &Rejection { class: Class::RateLimit, stated_wait: None, allowances: vec![quote] });
+    rig.gate.rejected(rig.now, id, &Refusal { class: Class::RateLimit, stated_wait: None, allowances: vec![quote] });
     (1..20).for_each(|later| _ = rig.gate.poll(rig.now + Millis(later)));
     assert_eq!(rig.gate.learned(rig.now + Millis(20)), [Learned::Window { unit: Unit::Requests, limit: 12.0, window }]);
 }

@@ -77,7 +77,7 @@ impl Rig {
 
     fn reject(&mut self, id: TicketId, class: Class, stated_wait: Option<Millis>) {
         self.told_until = self.now + stated_wait.unwrap_or(Millis::ZERO);
-        self.gate.rejected(self.now, id, &Rejection { class, stated_wait, allowances: Vec::new() });
+        self.gate.rejected(self.now, id, &Refusal { class, stated_wait, allowances: Vec::new() });
     }
 
     /// Has one step turned away by `refuse` until `span` has passed. Returns the gaps between its attempts.

@@ -5,7 +5,6 @@ fn a_sleeping_gate_releases_everything_at_once_and_sets_no_timer() {
     let mut rig = Rig::unlimited();
     let released = (0..500).map(|agent| rig.ask(agent)).collect();
     assert_eq!(rig.gate.poll(START), Poll { released, wake_at: None });
-    assert!(rig.gate.learner.is_none());
 }
 
 #[test]
@@ -16,8 +15,7 @@ fn a_gate_falls_asleep_and_may_be_dropped_after_ten_calm_minutes() {
     rig.reject(id, Class::RateLimit, None);
     assert_eq!(rig.gate.idle_at(), Some(START + Millis::minutes(10)));
     assert_eq!(rig.gate.poll(START + Millis::minutes(11)), Poll::default());
-    assert!(rig.gate.learner.is_none());
-    assert_eq!(rig.gate.learned(START + Millis::minutes(11)), [Learned::Nothing]);
+    assert_eq!(rig.gate.learned(START + Millis::minutes(11)), []);
 }
 
 #[test]

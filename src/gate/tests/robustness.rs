@@ -76,7 +76,7 @@ fn thrash(seed: u64, asks_for_estimates: bool) -> Vec<Poll> {
                 rig.gate.rejected(
                     now,
                     id,
-                    &Rejection { class, stated_wait: dice.maybe(&WAITS), allowances: dice.allowances() },
+                    &Refusal { class, stated_wait: dice.maybe(&WAITS), allowances: dice.allowances() },
                 );
             }
         }
@@ -95,7 +95,6 @@ fn thrash(seed: u64, asks_for_estimates: bool) -> Vec<Poll> {
         assert_eq!(open.len() - before, poll.released.len(), "seed {seed}: only queued tickets are released, once");
         assert!(poll.wake_at.is_some() || queued.is_empty() || !open.is_empty(), "seed {seed}: the queue is stranded");
         assert_eq!(rig.gate.idle_at().is_some(), queued.is_empty() && open.is_empty());
-        assert!(!rig.gate.learned(now).is_empty());
         polls.push(poll);
     }
     polls

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::{Model, Present};
-use crate::gate::api::Learned;
+use crate::gate::learned::Learned;
 use crate::gate::learner::series::{Moment, Series};
 use crate::signals::Unit;
 use crate::time::MINUTE;

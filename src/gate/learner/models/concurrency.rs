@@ -1,7 +1,7 @@
 //! A cap on open requests.
 
 use super::{Model, Present};
-use crate::gate::api::Learned;
+use crate::gate::learned::Learned;
 use crate::gate::learner::series::{Moment, Series};
 use crate::signals::Unit;
 

@@ -16,7 +16,7 @@ pub mod sliding;
 use std::ops::Range;
 
 use super::series::{Moment, Series};
-use crate::gate::api::Learned;
+use crate::gate::learned::Learned;
 use crate::signals::Unit;
 use crate::time::{MINUTE, Millis, SECOND};
 

@@ -1,7 +1,7 @@
 //! A sliding window: each request counts for one window length from its arrival.
 
 use super::{Model, Present};
-use crate::gate::api::Learned;
+use crate::gate::learned::Learned;
 use crate::gate::learner::series::{Moment, Series};
 use crate::signals::Unit;
 use crate::time::Millis;

@@ -2,10 +2,11 @@
 
 use super::Response;
 use super::refill::{Errors, Refill};
-use crate::gate::api::{Learned, Usage};
 use crate::gate::closure::{LONGEST_GAP, PADDING};
 use crate::gate::demand::{Demand, sane};
 use crate::gate::history::{History, JITTER, Outcome};
+use crate::gate::learned::Learned;
+use crate::gate::observation::Usage;
 use crate::signals::{Allowance, Unit};
 use crate::time::{MINUTE, Millis, Time};
 
@@ -82,10 +83,6 @@ impl Counter {
         };
         counter.measure(&reading, size);
         counter
-    }
-
-    pub fn unit(&self) -> Unit {
-        self.unit
     }
 
     /// When the request behind the latest reading was sent.

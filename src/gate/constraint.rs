@@ -1,0 +1,85 @@
+//! What every reason to hold a request has in common.
+
+use super::demand::Demand;
+use super::history::{History, Serial};
+use super::learned::Learned;
+use super::observation::{Seen, Ticket, Usage};
+use crate::time::Time;
+
+/// An attempt that has been sent and has not ended.
+#[derive(Clone, Copy, Debug)]
+pub struct Flight {
+    pub ticket: Ticket,
+    pub serial: Serial,
+    pub sent: Time,
+    /// When it left this machine.
+    pub left: Time,
+    /// As predicted.
+    pub size: Usage,
+    pub p_reject: Option<f64>,
+}
+
+/// Asks when the first request in line may go.
+#[derive(Clone, Copy)]
+pub struct Query<'a> {
+    pub now: Time,
+    pub demand: Demand,
+    /// How many requests are in line.
+    pub waiting: usize,
+    pub history: &'a History,
+    /// What stronger constraints have settled.
+    pub so_far: Opening,
+}
+
+/// When a request may go.
+#[derive(Clone, Copy, Debug)]
+pub struct Opening {
+    pub earliest: Time,
+    /// By then it goes as a probe, whatever weaker constraints say.
+    pub latest: Time,
+    pub p_reject: Option<f64>,
+}
+
+impl Opening {
+    pub const ANY_TIME: Opening = Opening { earliest: Time::PAST, latest: Time::NEVER, p_reject: None };
+
+    pub fn from(earliest: Time) -> Opening {
+        Opening { earliest, ..Opening::ANY_TIME }
+    }
+
+    pub fn by(latest: Time) -> Opening {
+        Opening { latest, ..Opening::ANY_TIME }
+    }
+
+    /// Grants a weaker constraint as much as this opening has room for.
+    pub fn narrowed(self, weaker: Opening) -> Opening {
+        let earliest = self.earliest.max(weaker.earliest.min(self.latest));
+        Opening { earliest, latest: self.latest.min(weaker.latest).max(earliest), p_reject: weaker.p_reject }
+    }
+}
+
+/// One reason to hold requests.
+pub trait Constraint: std::fmt::Debug + Send {
+    /// Hears what happened to a flight. It may note in `history` what it accounts for, which weaker ones then see.
+    fn observe(&mut self, _now: Time, _flight: &Flight, _seen: &Seen, _history: &mut History) {}
+
+    /// When it expects to allow the query's demand.
+    fn allows(&self, _query: &Query) -> Opening {
+        Opening::ANY_TIME
+    }
+
+    /// The same, for a request that will go if nothing objects. It is asked again after each observation.
+    fn decide(&mut self, query: &Query) -> Opening {
+        self.allows(query)
+    }
+
+    /// What it believes about the route.
+    fn describe(&self, _now: Time) -> Vec<Learned> {
+        Vec::new()
+    }
+
+    /// Does a slice of any work that is too slow for one call, and tells when to come back for the next.
+    fn work(&mut self, _now: Time, _history: &History) -> Option<Time> {
+        None
+    }
+}

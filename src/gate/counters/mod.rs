@@ -1,0 +1,107 @@
+//! What the provider says about its limits: counters in its headers, and figures quoted in its errors.
+
+mod counter;
+mod refill;
+
+use counter::{Counter, Reading};
+
+use super::constraint::{Constraint, Flight, Opening, Query};
+use super::demand::sane;
+use super::history::{History, JITTER, Outcome, Quote};
+use super::learned::Learned;
+use super::observation::{Seen, Usage};
+use crate::signals::Allowance;
+use crate::time::{Millis, Time};
+
+/// The most counters, and the most quotes, kept for a route. Providers report up to four.
+const MOST_LIMITS: usize = 8;
+
+/// The response that allowances came with.
+#[derive(Clone, Copy, Debug)]
+pub struct Response {
+    pub sent: Time,
+    pub heard: Time,
+    pub size: Usage,
+}
+
+/// Everything that the provider has reported.
+#[derive(Debug, Default)]
+pub struct Counters {
+    counters: Vec<Counter>,
+}
+
+impl Constraint for Counters {
+    fn observe(&mut self, now: Time, flight: &Flight, seen: &Seen, history: &mut History) {
+        let response = Response { sent: flight.left, heard: now, size: flight.size };
+        match seen {
+            Seen::Accepted(allowances) => {
+                note_quotes(&mut history.notes.quotes, allowances);
+                self.accepted(response, allowances);
+            }
+            Seen::Refused(refusal) => {
+                note_quotes(&mut history.notes.quotes, &refusal.allowances);
+                let is_accounted_for = self.rejected(response, &refusal.allowances);
+                if let Some(Outcome::Rejected { reported, .. }) = history.outcome_mut(flight.serial) {
+                    *reported = is_accounted_for;
+                }
+            }
+            &Seen::Ended(Some(size)) => {
+                let read_by_it = self.counters.iter_mut().filter(|counter| counter.sent() == flight.left);
+                read_by_it.for_each(|counter| counter.sized(size));
+            }
+            _ => {}
+        }
+        history.notes.follows_counters = !self.counters.is_empty();
+    }
+
+    fn allows(&self, &Query { now, history, ref demand, .. }: &Query) -> Opening {
+        Opening::from(self.counters.iter().map(|counter| counter.opens_at(now, history, demand)).fold(now, Time::max))
+    }
+
+    fn describe(&self, _: Time) -> Vec<Learned> {
+        self.counters.iter().filter_map(Counter::describe).collect()
+    }
+}
+
+impl Counters {
+    fn accepted(&mut self, response: Response, allowances: &[Allowance]) {
+        // A counter that is no longer reported has gone, or cannot be followed.
+        self.counters.retain(|counter| {
+            counter.sent() + JITTER >= response.sent || allowances.iter().any(|allowance| counter.follows(allowance))
+        });
+        for allowance in allowances.iter().take(MOST_LIMITS) {
+            let Some(reading) = Reading::new(response, allowance) else { continue };
+            if let Some(counter) = self.counters.iter_mut().find(|counter| counter.follows(allowance)) {
+                counter.accepted(reading, response.size);
+            } else if self.counters.len() < MOST_LIMITS {
+                self.counters.push(Counter::new(allowance, reading, response.size));
+            }
+        }
+    }
+
+    /// Takes in a rejection's figures, and tells whether one of them accounts for it.
+    fn rejected(&mut self, response: Response, allowances: &[Allowance]) -> bool {
+        let mut accounted_for = false;
+        for allowance in allowances.iter().take(MOST_LIMITS) {
+            let Some(reading) = Reading::new(response, allowance) else { continue };
+            accounted_for |= match self.counters.iter_mut().find(|counter| counter.follows(allowance)) {
+                Some(counter) => counter.rejected(reading, response.size),
+                None => {
+                    self.counters.is_empty() && Counter::new(allowance, reading, response.size).lacks(response.size)
+                }
+            };
+        }
+        accounted_for
+    }
+}
+
+fn note_quotes(quotes: &mut Vec<Quote>, allowances: &[Allowance]) {
+    for &Allowance { unit, limit, window, .. } in allowances.iter().take(MOST_LIMITS) {
+        let Some(limit) = limit.map(sane).filter(|&limit| limit > 0.0) else { continue };
+        let window = window.filter(|&window| window > Millis::ZERO);
+        quotes.retain(|quote| (quote.unit, quote.window) != (unit, window));
+        if quotes.len() < MOST_LIMITS {
+            quotes.push(Quote { unit, limit, window });
+        }
+    }
+}

@@ -1,0 +1,72 @@
+//! What a gate is told. Its whole state follows from these records.
+
+use serde::{Deserialize, Serialize};
+
+use crate::protocol::Id;
+use crate::signals::{Allowance, Class};
+use crate::time::{Millis, Time};
+
+/// Stands for an agent, without its session's name.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct AgentKey(pub u64);
+
+/// A request that wants to be sent.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Ticket {
+    /// Names the attempt, from the queue to the end of its response.
+    pub id: Id,
+    /// None for a title or another plugin's call, which takes up room but whose refusal is no evidence.
+    pub agent: Option<AgentKey>,
+    /// When its step first had to wait, so that a retry keeps its place.
+    pub since: Time,
+    /// When this attempt joined the queue.
+    pub queued: Time,
+    /// How often the route has refused its step.
+    pub misses: u32,
+    /// Rough input tokens, if requests are being measured.
+    pub size_hint: Option<f64>,
+}
+
+/// A throttle, as diagnosed.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Refusal {
+    /// Its kind.
+    pub class: Class,
+    /// How long the provider asked us to wait.
+    pub stated_wait: Option<Millis>,
+    /// The limits that its headers or its text describe.
+    pub allowances: Vec<Allowance>,
+}
+
+/// Tokens that a finished request used.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Usage {
+    /// Input tokens that did not come from the provider's cache.
+    pub input: f64,
+    /// Input tokens that did.
+    pub cached: f64,
+    /// Output tokens.
+    pub output: f64,
+}
+
+/// What happened to an attempt.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Seen {
+    /// It has been let go.
+    Sent {
+        /// What it is.
+        ticket: Ticket,
+        /// The chance, as the gate judged it, that a limit stands in its way.
+        p_reject: Option<f64>,
+    },
+    /// It has left this machine. Without this news it is taken to have left when it was let go.
+    Departed,
+    /// The provider has begun to answer. A refusal may still follow, inside the stream.
+    Accepted(Vec<Allowance>),
+    /// The provider has throttled it, which ends it.
+    Refused(Refusal),
+    /// It is over with no throttle: it succeeded, was aborted, or failed in some other way.
+    Ended(Option<Usage>),
+    /// It was let go, and then not sent after all.
+    Withdrawn,
+}
