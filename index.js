@@ -1,13 +1,14 @@
 import { Agents } from './host/agents.js'
 import { offerCommand } from './host/command.js'
 import { Host } from './host/compat.js'
-import { Core } from './host/core.js'
 import { followUp } from './host/follow-up.js'
+import { takeCore } from './host/handover.js'
 import { noticeHumans } from './host/human.js'
 import { createLog } from './host/log.js'
 import { noticeModelPicks } from './host/model-pick.js'
 import { ompRowOf, restartWithOmpRow } from './host/omp-row.js'
 import { retryInPlace } from './host/retry.js'
+import { stopAgents } from './host/stop.js'
 import { watchRequests } from './host/stream.js'
 import { serveStrip } from './host/web.js'
 
@@ -18,7 +19,7 @@ export const inject = ['agents', 'llm']
  * @typedef {object} Parts What every feature is built from.
  * @property {import('./host/dsh.js').Context} ctx
  * @property {Host} host
- * @property {Core} core
+ * @property {import('./host/core.js').Core} core
  * @property {Agents} agents
  */
 
@@ -31,6 +32,7 @@ const FEATURES = {
   'trying at once when you write': noticeHumans,
   'changing model during a wait': noticeModelPicks,
   'the /rideout command': offerCommand,
+  'stopping a conversation': stopAgents,
   'the status strip': serveStrip,
 }
 
@@ -42,9 +44,8 @@ export function apply(ctx, config) {
   const log = createLog(ctx)
   const host = new Host(ctx, log)
   const ompRow = host.start("following dsh-omp-retry's config", () => ompRowOf(ctx))
-  const core = new Core(log, config, ompRow)
-  if (!core.setup.enabled || !host.offers('waiting out rate limits')) return
-  ctx.effect(() => () => core.close())
+  const core = takeCore(ctx, log, config, ompRow)
+  if (!core || !host.offers('waiting out rate limits')) return
   const parts = { ctx, host, core, agents: new Agents(ctx.agents, host) }
   for (const [feature, setUp] of Object.entries(FEATURES)) host.start(feature, () => setUp(parts))
 }

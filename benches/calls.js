@@ -31,7 +31,7 @@ function throttled(name) {
 /** `/rideout explain` diagnoses without troubling a gate. */
 function diagnosis(name) {
   const { core, times } = timed(name)
-  core.call(JSON.stringify({ type: 'start', mainRow: 'null', ompRow: 'null', activation: 'x', seed: 1 }))
+  core.call(JSON.stringify({ type: 'configure', mainRow: 'null', ompRow: 'null', activation: 'x', seed: 1 }))
   const event = { type: 'command', id: 1, agent: 'a', input: `explain ${LONG_ERROR}`, userText: '' }
   for (let i = 0; i < 20_000; i++) core.call(JSON.stringify({ type: 'event', now: 1.9e12, utcOffsetMinutes: 0, event }))
   return `${(times[1] / 1000).toFixed(1)} ms, ${percentile(times, 0.5)} µs`

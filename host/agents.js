@@ -36,8 +36,12 @@ export class Agents {
     return this.ref(agent).ancestors.length === 0
   }
 
+  all() {
+    return this.#registry.list()
+  }
+
   roots() {
-    return this.#registry.list().filter(agent => this.isRoot(agent))
+    return this.all().filter(agent => this.isRoot(agent))
   }
 
   /**

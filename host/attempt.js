@@ -2,7 +2,8 @@
 import { forCore } from './failure.js'
 import { Exchange } from './http-observer.js'
 import { lastUserText } from './messages.js'
-import { describeReasoning } from './reasoning.js'
+import { isSameRoute } from './purpose.js'
+import { describeReasoning, hasReasoning, readLog, repaired } from './reasoning.js'
 import { charsOf } from './size.js'
 
 /** @import { Agent, Chunk, Finish, Llm, Request, Stream } from './dsh.js' */
@@ -12,7 +13,7 @@ import { charsOf } from './size.js'
  * @property {import('./core.js').Core} core
  * @property {import('./compat.js').Host} host
  * @property {import('./http-observer.js').HttpObserver} http
- * @property {import('./reasoning.js').KeptOut} keptOut
+ * @property {boolean} repairs
  * @property {Llm} llm
  */
 /** @typedef {{ request: Request, purpose: Purpose, agent?: Agent, ref?: AgentRef }} Job */
@@ -33,14 +34,17 @@ export class Attempt {
   #tools
   #job
   #send
-  #id
+  id
+  isRerouted = false
   #sent
   #exchange
   /** @type {AsyncIterator<Chunk> | undefined} */
   #chunks
   /** @type {TokenUsage | null} */
   #usage = null
-  #stripped = false
+  /** @type {string[]} */
+  #stripped = []
+  #outputBegan = false
   #accepted = false
   #over = false
 
@@ -54,8 +58,8 @@ export class Attempt {
     this.#job = job
     this.#send = send
     this.#sent = job.request
-    this.#id = tools.core.newId()
-    this.#exchange = new Exchange(job.request, this)
+    this.id = tools.core.newId()
+    this.#exchange = new Exchange(this)
   }
 
   [Symbol.asyncIterator]() {
@@ -69,7 +73,7 @@ export class Attempt {
   }
 
   async return() {
-    this.#tools.core.withdraw(this.#id)
+    this.#tools.core.withdraw(this.id)
     this.#end('abandoned')
     await this.#chunks?.return?.()
     return DONE
@@ -77,26 +81,31 @@ export class Attempt {
 
   /** @returns {Promise<IteratorResult<Chunk>>} */
   async #begin() {
-    const { core, http, keptOut, llm } = this.#tools
+    const { core, host, http, llm, repairs } = this.#tools
     const { request, purpose, agent, ref } = this.#job
-    const reading = agent && keptOut.recall(agent.session)
+    const reading = repairs && agent && ref && readLog(this.#tools, agent, ref)
     if (reading) {
-      await reading.catch(error => core.fault('reading past repairs', error))
+      await reading
       if (this.#over) return DONE
     }
+    if (agent && purpose === 'step') core.failedAttempts.delete(agent)
     const route = { provider: request.provider, model: request.model }
-    const chars = core.measuring ? core.guard('measuring a request', () => charsOf(request)) : undefined
+    const chars = (core.measuring ? core.guard('measuring a request', () => charsOf(request)) : null) ?? null
+    const hostRetry = host.retryPolicyOf(request.provider)
     const asked = core.ask(
-      { type: 'request', id: this.#id, agent: ref ?? null, route, purpose, chars: chars ?? null },
+      { type: 'request', id: this.id, agent: ref ?? null, route, purpose, chars, hostRetry },
       request.signal,
     )
     const orders = asked.first ?? (await asked.final)
+    if (orders?.type === 'fail') {
+      this.#markFailed()
+      return { value: { type: 'finish', reason: { kind: 'error', failure: orders.failure } } }
+    }
     if (orders?.type !== 'send' && (orders || this.#over || request.signal?.aborted)) return { value: STOPPED }
 
-    if (agent && purpose !== 'title') {
-      const wanted = orders ?? { strip: false, thinkingOff: false, closing: null }
-      this.#sent = core.guard('removing reasoning', () => keptOut.apply(request, agent.session, wanted)) ?? request
-      this.#stripped = wanted.strip
+    if (repairs && agent && orders) {
+      this.#sent = core.guard('removing reasoning', () => repaired(request, agent.session, orders)) ?? request
+      if (orders.strip) this.#stripped = request.messages.filter(hasReasoning).map(({ id }) => id)
     }
     // The adapter makes its HTTP request during the first pull.
     return http.during(this.#exchange, () => {
@@ -110,7 +119,10 @@ export class Attempt {
     if (result.done) this.#end('abandoned')
     else if (result.value?.type === 'finish') return this.#finish(result.value)
     else if (result.value?.type === 'usage') this.#usage = result.value.usage
-    else if (!this.#accepted) this.accepted({})
+    else if (!this.#outputBegan) {
+      this.#outputBegan = true
+      this.accepted({})
+    }
     return result
   }
 
@@ -120,15 +132,30 @@ export class Attempt {
     throw error
   }
 
+  /**
+   * Hears of a request that a plugin behind us makes in the course of this one, and tells whether this attempt covers it.
+   * A version for the same model must not be counted twice, nor wait for the slot that it already has. One for another
+   * model takes this attempt's place.
+   * @param {Request} inner
+   */
+  covers(inner) {
+    const sent = this.#sent
+    if (this.isRerouted || inner.sessionId !== sent.sessionId || inner.purpose !== sent.purpose) return false
+    if (isSameRoute(inner, sent)) return true
+    this.isRerouted = inner.system === sent.system && inner.messages.at(-1)?.id === sent.messages.at(-1)?.id
+    if (this.isRerouted) this.#end('rerouted')
+    return false
+  }
+
   departed() {
-    this.#tools.core.tell({ type: 'departed', id: this.#id })
+    this.#tools.core.tell({ type: 'departed', id: this.id })
   }
 
   /** @param {Record<string, string>} headers */
   accepted(headers) {
     if (this.#accepted || this.#over) return
     this.#accepted = true
-    this.#tools.core.tell({ type: 'accepted', id: this.#id, headers })
+    this.#tools.core.tell({ type: 'accepted', id: this.id, headers })
   }
 
   /**
@@ -136,17 +163,15 @@ export class Attempt {
    * @returns {Promise<IteratorResult<Chunk>>}
    */
   async #finish(chunk) {
-    const { core, keptOut } = this.#tools
+    const { core } = this.#tools
+    if (this.#over) return { done: false, value: chunk }
     try {
       const { reason } = chunk
       if (reason.kind === 'error') {
         return { done: false, value: { ...chunk, reason: { ...reason, failure: await this.#fail(reason.failure) } } }
       }
       if (reason.kind === 'aborted') this.#end('abandoned')
-      else {
-        this.#end(reason.kind === 'tool-calls' ? 'called-tools' : 'answered')
-        if (this.#stripped && this.#job.agent) keptOut.add(this.#job.request, this.#job.agent.session)
-      }
+      else this.#end(reason.kind === 'tool-calls' ? 'called-tools' : 'answered')
     } catch (error) {
       core.fault('llm/stream', error)
       this.#end('abandoned')
@@ -160,21 +185,29 @@ export class Attempt {
     const { request } = this.#job
     const { first: report } = core.ask({
       type: 'failed',
-      id: this.#id,
+      id: this.id,
       failure: forCore(failure, core.setup.maxText),
       response: http.responseOf(this.#exchange),
       reasoning: await describeReasoning(this.#tools, request, this.#sent),
+      outputBegan: this.#outputBegan,
       userText: lastUserText(request.messages),
     })
-    this.#over = true
+    this.#markFailed()
     return report?.type === 'report' && report.corrected ? { ...failure, ...report.corrected } : failure
+  }
+
+  #markFailed() {
+    const { purpose, agent } = this.#job
+    this.#over = true
+    if (agent && purpose === 'step') this.#tools.core.failedAttempts.set(agent, this.id)
   }
 
   /** @param {Ending} ending */
   #end(ending) {
     if (this.#over) return
     this.#over = true
-    this.#tools.core.tell({ type: 'ended', id: this.#id, ending, usage: this.#usage && countsOf(this.#usage) })
+    const usage = this.#usage && countsOf(this.#usage)
+    this.#tools.core.tell({ type: 'ended', id: this.id, ending, usage, stripped: this.#stripped })
   }
 }
 

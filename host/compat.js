@@ -100,6 +100,18 @@ export class Host {
     }
   }
 
+  /**
+   * The policy of the built-in retry, if the host tells. It throws for a provider that it does not know.
+   * @param {string} provider
+   */
+  retryPolicyOf(provider) {
+    try {
+      return this.#ctx.llm.providerRetryPolicy?.(provider) ?? null
+    } catch {
+      return null
+    }
+  }
+
   /** The 0.1 line logs no pick of a model, so it has to be asked. Later ones log it, and give nothing here. */
   selections() {
     const api = this.#ctx.get('apiProxy')

@@ -3,12 +3,11 @@ import { randomUUID } from 'node:crypto'
 import { loadBackend } from './backend.js'
 import { PREFIX } from './log.js'
 
+/** @import { Agent } from './dsh.js' */
 /** @import { Action, Call, Event, Outcome, Setup } from './protocol.js' */
 /** @typedef {Extract<Action, { id: number }>} Answer */
 /** @typedef {{ first?: Answer, settle(answer?: Answer): void }} OpenQuestion */
 
-/** Node's timers stand still while a laptop sleeps, so a long wait looks at the wall clock this often. */
-const CLOCK_CHECK_MS = 2000
 const UNANSWERED = { first: undefined, final: Promise.resolve(undefined) }
 
 /**
@@ -32,15 +31,25 @@ function toJson(call) {
   return json.includes('\\ud') ? toSafeJson(call) : json
 }
 
+/**
+ * @param {unknown} mainRow
+ * @param {unknown} ompRow
+ */
+function rowsOf(mainRow, ompRow) {
+  return { mainRow: toSafeJson(mainRow), ompRow: toSafeJson(ompRow) }
+}
+
 export class Core {
   /** @type {Setup} */
   setup
   /** Whether requests should be measured. */
   measuring = false
-  /** @type {(agent: string) => void} */
-  onEndTurn = () => {}
-  /** @type {() => () => void} Starts listeners that are only needed while something waits, and returns their stop. */
-  whileWaiting = () => () => {}
+  /** @type {Partial<Record<'end-turn' | 'stop', (agent: string) => void>>} How to carry out the actions on an agent. */
+  agentActions = {}
+  /** @type {WeakMap<Agent, number>} The failed attempt that each agent's step stands at. */
+  failedAttempts = new WeakMap()
+  /** @type {WeakMap<Agent, Promise<void> | undefined>} The agents whose log the core has been given, or soon will be. */
+  logsRead = new WeakMap()
 
   #log
   #rows
@@ -50,6 +59,8 @@ export class Core {
   /** @type {Map<number, OpenQuestion>} */
   #open = new Map()
   #lastId = 0
+  /** @type {(() => () => void) | undefined} */
+  #startWaitListeners
   /** @type {(() => void) | undefined} */
   #stopWaitListeners
   /** @type {NodeJS.Timeout | undefined} */
@@ -65,9 +76,30 @@ export class Core {
    */
   constructor(log, mainRow, ompRow) {
     this.#log = log
-    this.#rows = { mainRow: toSafeJson(mainRow), ompRow: toSafeJson(ompRow) }
+    this.#rows = rowsOf(mainRow, ompRow)
     log('debug', `using the ${this.#backend.name} core: ${this.#backend.reason}`)
     this.setup = this.#start()
+  }
+
+  /**
+   * Throws if the config is bad, and is then as it was.
+   * @param {ConstructorParameters<typeof Core>} settings
+   */
+  reconfigure(...[log, mainRow, ompRow]) {
+    if (this.closed) return undefined
+    const rows = rowsOf(mainRow, ompRow)
+    this.#log = log
+    this.setup = this.#configure(rows)
+    this.#rows = rows
+    this.tell({ type: 'tick' })
+    return this
+  }
+
+  /** @param {() => () => void} start starts listeners that only matter while something waits, and returns their stop */
+  whileWaiting(start) {
+    this.#stopWaitListeners?.()
+    this.#startWaitListeners = start
+    this.#stopWaitListeners = this.#open.size > 0 ? start() : undefined
   }
 
   get closed() {
@@ -96,8 +128,7 @@ export class Core {
     }
     clearTimeout(this.#timer)
     if (reply.wakeAt !== null) {
-      const delay = Math.max(0, Math.min(reply.wakeAt - Date.now(), CLOCK_CHECK_MS))
-      this.#timer = setTimeout(() => this.tell({ type: 'tick' }), delay)
+      this.#timer = setTimeout(() => this.tell({ type: 'tick' }), Math.max(0, reply.wakeAt - Date.now()))
     }
     for (const action of reply.actions) this.#perform(action)
   }
@@ -129,7 +160,7 @@ export class Core {
     if (signal?.aborted) withdraw()
     if (this.#open.has(event.id)) {
       signal?.addEventListener('abort', withdraw)
-      this.#stopWaitListeners ??= this.guard('listening during a wait', this.whileWaiting)
+      this.#stopWaitListeners ??= this.guard('listening during a wait', () => this.#startWaitListeners?.())
     }
     return { first: question.first, final }
   }
@@ -186,18 +217,24 @@ export class Core {
     this.#log('warn', `a fault in ${seam} left a request to the host (${safe}); further ones there are not logged`)
   }
 
-  /** Lets every waiter go, once a reload has had time to register the next activation. */
+  /** Lets every waiter go. */
   close() {
     this.#instance = undefined
     clearTimeout(this.#timer)
-    if (this.#open.size > 0) setImmediate(() => this.#letGo())
+    this.#letGo()
   }
 
   #start() {
     this.#instance = this.#backend.open()
+    this.logsRead = new WeakMap()
+    return this.#configure(this.#rows)
+  }
+
+  /** @param {ReturnType<typeof rowsOf>} rows */
+  #configure(rows) {
     const seed = Math.floor(Math.random() * 2 ** 32)
-    const outcome = this.#call({ type: 'start', ...this.#rows, activation: randomUUID(), seed })
-    if (outcome.type === 'started') return outcome
+    const outcome = this.#call({ type: 'configure', ...rows, activation: randomUUID(), seed })
+    if (outcome.type === 'configured') return outcome
     throw new Error(`${PREFIX} ${outcome.type === 'refused' ? outcome.reason : 'the core did not start'}`)
   }
 
@@ -227,7 +264,7 @@ export class Core {
   #perform(action) {
     if (action.type === 'print') return this.#log('news', action.line)
     if (action.type === 'measure-requests') return void (this.measuring = true)
-    if (action.type === 'end-turn') return this.guard('ending a turn', () => this.onEndTurn(action.agent))
+    if (!('id' in action)) return this.guard('ending a turn', () => this.agentActions[action.type]?.(action.agent))
     const question = this.#open.get(action.id)
     if (!question) return
     question.first ??= action

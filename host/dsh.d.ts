@@ -1,5 +1,5 @@
 // The parts of DSH that we use, optional where its versions differ. The package imports nothing from the host.
-import type { Action, Failure, Route, TokenUsage } from './protocol.js'
+import type { Action, Failure, HostRetry, Route, TokenUsage } from './protocol.js'
 
 export interface Message {
   id: string
@@ -27,6 +27,7 @@ export type Stream = AsyncIterable<Chunk>
 
 export interface Llm {
   stream(request: Request): Stream
+  providerRetryPolicy?(provider: string): HostRetry
   resolveModelInfo(
     provider: string,
     model: string,
@@ -44,7 +45,7 @@ export interface Session {
   /** The 0.3 line. */
   readEvents?(): Promise<readonly SessionEvent[]>
   append(type: 'llm/retry' | 'llm/retry-started', data: object): unknown
-  requestHeader(): { config: Route } | undefined
+  requestHeader(): { config: Route; system?: string } | undefined
   deriveMessages(): Message[]
 }
 
@@ -56,6 +57,7 @@ export interface SessionEvent {
 export interface Agent {
   id: string
   session: Session
+  options?: Partial<Route>
   inbox: { nextTurn: readonly Message[]; nextStep: readonly Message[]; remove(id: string): unknown }
   followup(message: Message): void
   inject(message: Message): void
@@ -76,7 +78,6 @@ export interface RequestError {
   step: number
   provider: string
   failure: Failure
-  retryPolicy?: { mode: string }
   signal: AbortSignal
 }
 
@@ -142,7 +143,7 @@ export interface Events {
 export interface Context {
   agents: AgentRegistry
   llm: Llm
-  fiber: { restart(): Promise<unknown> }
+  fiber: { restart(): Promise<unknown>; parent?: Context }
   logger: Record<'warn' | 'info' | 'debug', (format: string, ...values: unknown[]) => void>
   get<Name extends keyof Services>(name: Name): Services[Name] | undefined
   inject<Name extends keyof Services>(names: Name[], plugin: (ctx: Context & Pick<Services, Name>) => void): unknown

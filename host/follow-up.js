@@ -1,9 +1,8 @@
 // Starts another turn after one that a throttle or a change of model ended.
-import { forCore } from './failure.js'
 import { followUpMessage, isFromUser } from './messages.js'
 
 /** @import { Agent, Goal } from './dsh.js' */
-/** @typedef {{ error: string | null, goal?: Goal }} Ending How a turn ended, and the goal that was armed until then. */
+/** @typedef {{ failed: number | null, goal?: Goal }} Ending The attempt that ended a turn, and the goal armed until then. */
 
 const SEAM = 'following up'
 
@@ -14,11 +13,11 @@ export function followUp({ ctx, core, agents }) {
 
   /**
    * @param {Agent} agent
-   * @param {string | null} error
+   * @param {number | null} failed
    */
-  function noteEnding(agent, error) {
+  function noteEnding(agent, failed) {
     const goal = core.guard('reading the goal', () => (agents.isLive(agent) ? ctx.get('goals')?.get(agent) : undefined))
-    endings.set(agent, { error, goal: goal?.activation === 'armed' ? goal : undefined })
+    endings.set(agent, { failed, goal: goal?.activation === 'armed' ? goal : undefined })
   }
 
   /**
@@ -28,11 +27,18 @@ export function followUp({ ctx, core, agents }) {
   function onIdle(agent) {
     const ending = endings.get(agent)
     endings.delete(agent)
+    core.failedAttempts.delete(agent)
     // Only a turn with a noted ending can be followed up, so the others are spared both lookups.
     if (ending && !agents.isLive(agent)) return
     const id = core.newId()
     const humanQueued = ending !== undefined && agents.isRoot(agent) && queued(agent).some(isFromUser)
-    const { first, final } = core.ask({ type: 'idle', id, agent: agent.id, error: ending?.error ?? null, humanQueued })
+    const { first, final } = core.ask({
+      type: 'idle',
+      id,
+      agent: agent.id,
+      failed: ending?.failed ?? null,
+      humanQueued,
+    })
     if (first?.type !== 'waiting' && first?.type !== 'follow-up') return
     const fallback = first.type === 'waiting' ? first.fallback : null
 
@@ -66,16 +72,16 @@ export function followUp({ ctx, core, agents }) {
    * @param {Agent} agent
    * @param {Ending} ending
    */
-  function rearm(agent, { error, goal: before }) {
+  function rearm(agent, { failed, goal: before }) {
     const goals = ctx.get('goals')
     const goal = goals?.get(agent)
     if (!goal || goal.id !== before?.id || goal.activation === 'armed') return
-    if (goal.phase === 'active' || (goal.phase === 'paused' && error === null)) {
+    if (goal.phase === 'active' || (goal.phase === 'paused' && failed === null)) {
       goals?.resume(agent, { id: goal.id, revision: goal.revision })
     }
   }
 
-  core.onEndTurn = id => {
+  core.agentActions['end-turn'] = id => {
     const agent = agents.get(id)
     if (!agent) return
     noteEnding(agent, null)
@@ -87,7 +93,7 @@ export function followUp({ ctx, core, agents }) {
     'agent/error',
     ({ agent, error }) =>
       core.guard(SEAM, () => {
-        noteEnding(agent, error?.failure ? forCore(error.failure, core.setup.maxText).message : null)
+        noteEnding(agent, (error?.failure && core.failedAttempts.get(agent)) ?? null)
       }),
     { prepend: true },
   )

@@ -5,10 +5,9 @@ import zlib from 'node:zlib'
 
 /** @import { HttpResponse } from './protocol.js' */
 /** @typedef {{ statusCode: number, headers: unknown[] | Record<string, unknown> }} RawResponse */
-/** @typedef {{ departed(): void, accepted(headers: Record<string, string>): void }} Observer */
+/** @typedef {import('./attempt.js').Attempt} Observer */
 
 const SEAM = 'reading a response'
-const SAME_CALL = /** @type {const} */ (['provider', 'model', 'sessionId', 'purpose'])
 
 /** What was seen of one attempt's HTTP exchange. An adapter may make several requests; its last call of the model counts. */
 export class Exchange {
@@ -23,12 +22,8 @@ export class Exchange {
   body = []
   bodyBytes = 0
 
-  /**
-   * @param {import('./dsh.js').Request} request
-   * @param {Observer} observer
-   */
-  constructor(request, observer) {
-    this.request = request
+  /** @param {Observer} observer */
+  constructor(observer) {
     this.observer = observer
   }
 }
@@ -91,14 +86,9 @@ export class HttpObserver {
     }
   }
 
-  /**
-   * Whether this is a version of the request that we are watching: our own copy, or one from a plugin behind us. It
-   * must not be counted twice, nor wait for the slot that it already has.
-   * @param {import('./dsh.js').Request} request
-   */
-  isWatching(request) {
-    const watched = this.#scope.getStore()?.request
-    return watched !== undefined && SAME_CALL.every(key => watched[key] === request[key])
+  /** The attempt in whose course the caller runs. */
+  get current() {
+    return this.#scope.getStore()?.observer
   }
 
   /**

@@ -55,9 +55,9 @@ export function noticeModelPicks({ ctx, host, core, agents }) {
   }
 
   // Every streamed chunk is a session event, so a standing listener would tax requests that never wait.
-  core.whileWaiting = () => {
+  core.whileWaiting(() => {
     const api = host.selections()
     const stops = [listenToLog(), api && watchSelections(api)]
     return () => stops.forEach(stop => stop?.())
-  }
+  })
 }

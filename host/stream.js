@@ -2,21 +2,17 @@
 import { Attempt, STOPPED } from './attempt.js'
 import { forCore } from './failure.js'
 import { HttpObserver } from './http-observer.js'
-import { KeptOut } from './reasoning.js'
+import { purposeOf } from './purpose.js'
 
 /** @import { Job, Tools } from './attempt.js' */
 /** @import { Chunk, Request, Stream } from './dsh.js' */
-/** @import { AgentRef, Purpose } from './protocol.js' */
-
-/** @type {Record<string, Purpose>} */
-const PURPOSES = { 'session-title': 'title', compaction: 'compaction' }
+/** @import { AgentRef } from './protocol.js' */
 
 /** @param {import('../index.js').Parts} parts */
 export function watchRequests({ ctx, host, core, agents }) {
   const canResend = host.offers('repairing reasoning and retrying compactions')
-  const keptOut = new KeptOut(host, core.setup.repairs && canResend)
   /** @type {Tools} */
-  const tools = { core, host, llm: ctx.llm, http: new HttpObserver(core), keptOut }
+  const tools = { core, host, llm: ctx.llm, http: new HttpObserver(core), repairs: core.setup.repairs && canResend }
   ctx.effect(() => tools.http.listen())
 
   /**
@@ -24,11 +20,11 @@ export function watchRequests({ ctx, host, core, agents }) {
    * @param {() => Stream} next
    */
   function take(request, next) {
-    if (tools.http.isWatching(request)) return undefined
+    if (tools.http.current?.covers(request)) return undefined
     const agent = agents.get(request.sessionId)
-    const purpose = request.purpose === undefined ? (agent ? 'step' : 'other') : (PURPOSES[request.purpose] ?? 'other')
+    const purpose = purposeOf(request, agent)
     const job = { request, purpose, agent, ref: agent && agents.ref(agent) }
-    if (purpose === 'compaction' && job.ref && canResend) return compact(tools, job, job.ref, next)
+    if (request.purpose === 'compaction' && job.ref && canResend) return compact(tools, job, job.ref, next)
     return new Attempt(tools, job, next)
   }
 
@@ -49,9 +45,10 @@ async function* compact(tools, job, agent, next) {
   for (let send = next; ; send = () => llm.stream({ ...request })) {
     /** @type {Chunk[]} */
     const chunks = []
-    for await (const chunk of new Attempt(tools, job, send)) chunks.push(chunk)
+    const attempt = new Attempt(tools, job, send)
+    for await (const chunk of attempt) chunks.push(chunk)
     const last = chunks.at(-1)
-    if (last?.type !== 'finish' || last.reason.kind !== 'error') return yield* chunks
+    if (attempt.isRerouted || last?.type !== 'finish' || last.reason.kind !== 'error') return yield* chunks
 
     const { failure } = last.reason
     const asked = core.guard('compaction', () =>
@@ -59,12 +56,12 @@ async function* compact(tools, job, agent, next) {
         {
           type: 'recover',
           id: core.newId(),
+          attempt: attempt.id,
           agent,
           route: { provider: request.provider, model: request.model },
           step: null,
           failure: forCore(failure, core.setup.maxText),
           othersAsked: true,
-          hostInsists: false,
         },
         request.signal,
       ),

@@ -5,6 +5,7 @@
 //!
 //! ```text
 //! Request ─▶ Send,  then Departed?, Accepted?,  then Ended  or  Failed ─▶ Report
+//! Request ─▶ Fail                                                    when its deadline passes
 //! Recover ─▶ Pass | GiveUp | AskOthers | Waiting, later Retry       after Failed; a Retry leads to a new Request
 //! Idle    ─▶ Pass | Waiting, later FollowUp or Replaced             whenever an agent stops running
 //! ```
@@ -13,9 +14,6 @@ use serde::{Deserialize, Serialize};
 
 use crate::signals::{Class, Headers};
 use crate::time::{Millis, Time};
-
-/// Names a question, and the request that a [`Event::Request`] stands for. Chosen by the host, never reused.
-pub type Id = u64;
 
 /// Derives what every message needs: serde with camel-case names, and a TypeScript declaration.
 macro_rules! messages {
@@ -27,6 +25,18 @@ macro_rules! messages {
 }
 
 messages! {
+    /// Names a question, and the request that a [`Event::Request`] stands for. Chosen by the host, never reused.
+    #[derive(Copy, Default, Eq, PartialOrd, Ord)]
+    pub struct Id(#[cfg_attr(test, ts(type = "number"))] pub u64);
+
+    /// The id of an agent's session.
+    #[derive(Default, Eq, PartialOrd, Ord)]
+    pub struct AgentId(pub String);
+
+    /// The id of a message in a session.
+    #[derive(Eq, PartialOrd, Ord)]
+    pub struct MessageId(pub String);
+
     /// A provider and one of its models. Each has a gate.
     #[derive(Default, Eq, PartialOrd, Ord)]
     pub struct Route {
@@ -40,23 +50,26 @@ messages! {
     #[derive(Default)]
     #[serde(rename_all = "camelCase")]
     pub struct AgentRef {
-        /// Its session's id.
-        pub id: String,
+        /// Who it is.
+        pub id: AgentId,
         /// Its parent, that one's parent and so on; empty for a root agent.
-        pub ancestors: Vec<String>,
+        pub ancestors: Vec<AgentId>,
         /// It can take no message from us: the host lacks a seam, or its session is of a format that we do not know.
         #[serde(default)]
         pub cannot_follow_up: bool,
     }
 
     /// Why a request is made.
-    #[derive(Copy, Eq)]
+    #[derive(Copy, Default, Eq)]
     #[serde(rename_all = "kebab-case")]
     pub enum Purpose {
         /// A step of an agent's turn.
+        #[default]
         Step,
         /// A summary of the conversation.
         Compaction,
+        /// The same, by another model than the agent's.
+        SideCompaction,
         /// A title for the session.
         Title,
         /// Anything that another plugin asks for.
@@ -78,6 +91,34 @@ messages! {
         /// The wait that the provider stated.
         #[serde(skip_serializing_if = "Option::is_none")]
         pub provider_retry_after_ms: Option<f64>,
+    }
+
+    /// The policy of the host's built-in retry for one provider.
+    #[serde(rename_all = "camelCase", default)]
+    pub struct HostRetry {
+        /// `normal`, or `always` for any failure without end.
+        pub mode: String,
+        /// Retries for each step.
+        pub max_retries: u64,
+        /// The codes that it retries.
+        pub retryable_codes: Vec<String>,
+        /// Its waits double from this.
+        pub initial_delay_ms: f64,
+        /// They stop growing here, and it passes on a failure that states a longer one.
+        pub max_delay_ms: f64,
+        /// Their spread.
+        pub jitter_ratio: f64,
+    }
+
+    /// What a session's log holds that bears on repairs.
+    #[serde(tag = "type", rename_all = "kebab-case", rename_all_fields = "camelCase")]
+    pub enum LogEntry {
+        /// A step began.
+        StepStart,
+        /// A retry was logged, by anyone.
+        Retry { policy_key: String, provider: String },
+        /// The model answered, or began to.
+        Answer { id: MessageId, provider: String, interrupted: bool },
     }
 
     /// What could be seen of an HTTP response beneath the adapter.
@@ -116,6 +157,8 @@ messages! {
         CalledTools,
         /// Its caller stopped it.
         Abandoned,
+        /// Another plugin has made a request to another model in its place.
+        Rerouted,
     }
 
     /// What a failed request held in the way of earlier reasoning.
@@ -143,44 +186,59 @@ messages! {
     #[serde(tag = "type", rename_all = "kebab-case", rename_all_fields = "camelCase")]
     pub enum Event {
         /// Asks when a request may be sent. `chars` is its size, wanted only after [`Action::MeasureRequests`].
-        Request { id: Id, agent: Option<AgentRef>, route: Route, purpose: Purpose, chars: Option<f64> },
+        Request {
+            id: Id,
+            agent: Option<AgentRef>,
+            route: Route,
+            purpose: Purpose,
+            chars: Option<f64>,
+            #[serde(default, deserialize_with = "if_understood")]
+            #[cfg_attr(test, ts(as = "Option<HostRetry>"))]
+            host_retry: Option<HostRetry>,
+        },
+        /// What an agent's session held before this core knew it.
+        Log { agent: AgentRef, entries: Vec<LogEntry> },
         /// A request has been written to its connection. Not every adapter lets this be seen.
         Departed { id: Id },
         /// The provider has begun to answer.
         Accepted { id: Id, headers: Headers },
-        /// A request is over, and the provider did not fail it.
-        Ended { id: Id, ending: Ending, usage: Option<TokenUsage> },
+        /// A request is over, and the provider did not fail it. `stripped` are the messages that lost their reasoning.
+        Ended { id: Id, ending: Ending, usage: Option<TokenUsage>, stripped: Vec<MessageId> },
         /// A request has failed. `user_text` is a sample of what the user last wrote.
-        Failed { id: Id, failure: Failure, response: Option<HttpResponse>, reasoning: Reasoning, user_text: String },
+        Failed { id: Id, failure: Failure, response: Option<HttpResponse>, reasoning: Reasoning, output_began: bool, user_text: String },
         /// Asks what to do about a failed attempt: of `step`, or of a compaction if there is none.
-        /// `host_insists` means that the provider's own retry policy is `always`.
+        /// `attempt` is the id of its request, or a fresh one if that did not pass through us.
         Recover {
             id: Id,
+            attempt: Id,
             agent: AgentRef,
             route: Route,
             step: Option<StepRef>,
             failure: Failure,
             others_asked: bool,
-            host_insists: bool,
         },
-        /// An agent has stopped running, with this `error` message if its turn failed. Asks whether to follow up.
-        Idle { id: Id, agent: String, error: Option<String>, human_queued: bool },
+        /// An agent has stopped running, with the attempt that `failed` if one ended its turn. Asks whether to follow up.
+        Idle { id: Id, agent: AgentId, failed: Option<Id>, human_queued: bool },
         /// Withdraws a question, because its caller was stopped.
         Cancel { id: Id },
         /// A person has written to a root agent.
-        Human { agent: String, text: String },
+        Human { agent: AgentId, text: String },
         /// A person has picked a model for an agent.
-        ModelPicked { agent: String, route: Route },
+        ModelPicked { agent: AgentId, route: Route },
         /// A person wants an agent and its subagents to try now.
-        TryNow { agent: String },
+        TryNow { agent: AgentId },
+        /// A person wants all work in a conversation to end. `live` are all the agents that there are.
+        Stop { agent: AgentId, live: Vec<AgentRef> },
+        /// The host is waking an agent with the news that its subagent has ended. [`Action::GiveUp`] lets it sleep on.
+        SubagentEnded { id: Id, subagent: AgentId },
         /// The host could not log an agent's retry or send its follow-up. Its wait ends with [`Action::GiveUp`].
-        Dropped { agent: String },
+        Dropped { agent: AgentId },
         /// An agent has been disposed.
-        Gone { agent: String },
+        Gone { agent: AgentId },
         /// Asks what an agent and its subagents are waiting for.
-        Status { id: Id, agent: String },
+        Status { id: Id, agent: AgentId },
         /// Asks for the output of `/rideout`.
-        Command { id: Id, agent: String, input: String, user_text: String },
+        Command { id: Id, agent: AgentId, input: String, user_text: String },
         /// Time has passed.
         Tick,
     }
@@ -239,7 +297,7 @@ messages! {
     #[serde(rename_all = "camelCase")]
     pub struct WaitView {
         /// Who waits.
-        pub agent: String,
+        pub agent: AgentId,
         /// For what model.
         pub route: Route,
         /// In what way.
@@ -252,14 +310,18 @@ messages! {
         pub since: Time,
         /// The expected time of the next try.
         pub next_try: Time,
+        /// The end of the wait that the provider stated.
+        pub resets: Option<Time>,
     }
 
     /// Something for the host to do.
     #[serde(tag = "type", rename_all = "kebab-case", rename_all_fields = "camelCase")]
     pub enum Action {
-        /// Send the request: without any earlier reasoning if `strip`, and with thinking off if `thinking_off`.
-        /// `closing` goes after the last message that has lost its reasoning, to close that tool round.
-        Send { id: Id, strip: bool, thinking_off: bool, closing: Option<FollowUp> },
+        /// Send the request: without the reasoning of the messages in `bare`, or of any if `strip`, and with thinking
+        /// off if `thinking_off`. `closing` goes after the last message that has lost its reasoning, to close that tool round.
+        Send { id: Id, strip: bool, bare: Vec<MessageId>, thinking_off: bool, closing: Option<FollowUp> },
+        /// Do not send the request, and end it with this failure.
+        Fail { id: Id, failure: Failure },
         /// Pass the failure on, as `corrected` if we know better than the host.
         Report { id: Id, corrected: Option<Failure> },
         /// Leave the matter to the host.
@@ -277,11 +339,13 @@ messages! {
         /// A person's new message starts the next turn in place of ours.
         Replaced { id: Id },
         /// Stop the agent's turn, so that a follow-up can start one on another model.
-        EndTurn { agent: String },
+        EndTurn { agent: AgentId },
+        /// Stop the agent as its own Stop button would.
+        Stop { agent: AgentId },
         /// From now on give each request's size.
         MeasureRequests,
         /// The agents that wait, and the wait to show.
-        Status { id: Id, now: Time, agents: Vec<String>, shown: Option<WaitView> },
+        Status { id: Id, now: Time, agents: Vec<AgentId>, shown: Option<WaitView> },
         /// A command's output.
         Output { id: Id, text: String, ok: bool },
         /// A line for a terminal.
@@ -297,6 +361,11 @@ messages! {
         /// When to send [`Event::Tick`], unless another event comes first.
         pub wake_at: Option<Time>,
     }
+}
+
+/// A later host's policy may have another shape, which must not cost the request.
+fn if_understood<'de, D: serde::Deserializer<'de>>(input: D) -> Result<Option<HostRetry>, D::Error> {
+    Ok(serde_json::from_value(Deserialize::deserialize(input)?).ok())
 }
 
 impl std::fmt::Display for Route {

@@ -23,8 +23,8 @@ const EXCERPT_CHARS: usize = 300;
 #[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(tag = "type", rename_all = "kebab-case", rename_all_fields = "camelCase")]
 enum Call {
-    /// Reads the JSON of both config rows and starts an engine.
-    Start {
+    /// Reads the JSON of both config rows, and starts an engine or reconfigures the one that runs.
+    Configure {
         main_row: String,
         omp_row: String,
         activation: String,
@@ -63,7 +63,7 @@ struct Setup {
 #[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(tag = "type", rename_all = "kebab-case")]
 enum Outcome {
-    Started(Setup),
+    Configured(Setup),
     Handled(Reply),
     Excerpt { text: String },
     Refused { reason: String },
@@ -95,7 +95,7 @@ impl Wire {
 fn perform(engine: &mut Option<Engine>, json: &str) -> Result<Outcome, String> {
     // Serde's own message could quote a provider's text.
     match serde_json::from_str(json).map_err(|error| format!("ill-formed call ({:?} error)", error.classify()))? {
-        Call::Start { main_row, omp_row, activation, seed } => {
+        Call::Configure { main_row, omp_row, activation, seed } => {
             let config = Config::parse(&main_row, &omp_row).map_err(|error| error.0)?;
             let setup = Setup {
                 enabled: config.mode != Mode::Off,
@@ -106,8 +106,11 @@ fn perform(engine: &mut Option<Engine>, json: &str) -> Result<Outcome, String> {
                 credentials_path: CREDENTIALS_PATH,
                 max_text: MAX_TEXT,
             };
-            *engine = Some(Engine::new(config, &activation, seed.into()));
-            Ok(Outcome::Started(setup))
+            match engine {
+                Some(engine) => engine.reconfigure(config),
+                None => *engine = Some(Engine::new(config, &activation, seed.into())),
+            }
+            Ok(Outcome::Configured(setup))
         }
         Call::Event { now, utc_offset_minutes, event } => {
             let engine = engine.as_mut().ok_or("the core has not been started")?;

@@ -146,11 +146,11 @@ fn thinking(main: &Section, omp: &Section, defaults: ThinkingConfig) -> Read<Thi
     let either = |key| [main.field(key), omp.field(key)];
     Ok(ThinkingConfig {
         max_retries: first_of(&either("maxRetries"), Field::count)?.unwrap_or(defaults.max_retries),
-        backoff: Backoff {
-            first: first_of(&either("initialDelayMs"), Field::millis)?.unwrap_or(defaults.backoff.first),
-            longest: first_of(&either("maxDelayMs"), Field::millis)?.unwrap_or(defaults.backoff.longest),
-            jitter: first_of(&either("jitterRatio"), Field::ratio)?.unwrap_or(defaults.backoff.jitter),
-        },
+        backoff: Backoff::doubling(
+            first_of(&either("initialDelayMs"), Field::millis)?.unwrap_or(defaults.backoff.first),
+            first_of(&either("maxDelayMs"), Field::millis)?.unwrap_or(defaults.backoff.longest),
+        ),
+        jitter: first_of(&either("jitterRatio"), Field::ratio)?.unwrap_or(defaults.jitter),
         repair: first_of(&either("repair"), Field::flag)?.unwrap_or(defaults.repair),
     })
 }

@@ -5,15 +5,13 @@ mod read;
 #[cfg(test)]
 mod tests;
 
-use std::collections::BTreeMap;
-
 pub use read::ConfigError;
 
 use crate::backoff::Backoff;
-use crate::diagnose::Matching;
-use crate::gate::Limits;
-use crate::protocol::Route;
-use crate::time::Millis;
+use crate::diagnose::{self, Diagnosis, Matching};
+use crate::protocol::{Failure, HttpResponse};
+use crate::scheduler::LimitsByName;
+use crate::time::{Millis, Time};
 
 /// How throttles are ridden out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -44,6 +42,8 @@ pub struct ThinkingConfig {
     pub max_retries: u32,
     /// The waits between them.
     pub backoff: Backoff,
+    /// The spread of those waits.
+    pub jitter: f64,
     /// Whether earlier reasoning may be left out.
     pub repair: bool,
 }
@@ -74,7 +74,7 @@ pub struct Config {
     /// Whether the gate may hold requests that have not failed.
     pub pacing: bool,
     /// Known limits, by lower-case `provider` or `provider/model`.
-    pub limits: BTreeMap<String, Limits>,
+    pub limits: LimitsByName,
     /// The treatment of rejected thinking blocks.
     pub thinking: ThinkingConfig,
     /// The follow-up's text, if not the default in the user's language.
@@ -103,10 +103,11 @@ impl Default for Config {
             order: Order::First,
             matching: Matching::default(),
             pacing: true,
-            limits: BTreeMap::new(),
+            limits: LimitsByName::new(),
             thinking: ThinkingConfig {
                 max_retries: 5,
-                backoff: Backoff { first: Millis(500), longest: Millis::secs(8), jitter: 0.25 },
+                backoff: Backoff::doubling(Millis(500), Millis::secs(8)),
+                jitter: 0.25,
                 repair: true,
             },
             continue_text: None,
@@ -134,14 +135,23 @@ impl Config {
         self.mode != Mode::InLoop
     }
 
-    /// The user's limits for a route. A model's own figures override its provider's.
-    pub fn limits_for(&self, route: &Route) -> Limits {
-        let entry = |key: String| self.limits.get(&key.to_lowercase()).copied().unwrap_or_default();
-        let (own, general) = (entry(route.to_string()), entry(route.provider.clone()));
-        Limits {
-            rpm: own.rpm.or(general.rpm),
-            tpm: own.tpm.or(general.tpm),
-            concurrency: own.concurrency.or(general.concurrency),
-        }
+    /// What a failure means under these settings.
+    pub fn diagnose(&self, provider: &str, failure: &Failure, http: Option<&HttpResponse>, now: Time) -> Diagnosis {
+        let response = diagnose::Response {
+            provider,
+            message: &failure.message,
+            code: &failure.code,
+            status: failure.status.or(http.map(|http| http.status)),
+            retry_after: failure.provider_retry_after_ms.map(|wait| Millis::from_f64(wait.ceil())),
+            headers: http.map(|http| &http.headers),
+            body: http.and_then(|http| http.body.as_deref()),
+        };
+        let diagnosis = diagnose::diagnose(&response, &self.matching, now);
+        Diagnosis { stated_wait: diagnosis.stated_wait.filter(|_| self.respect_retry_after), ..diagnosis }
+    }
+
+    /// Whether a request that has not failed may be held.
+    pub fn holds(&self) -> bool {
+        self.pacing && self.retries_in_place()
     }
 }

@@ -1,6 +1,9 @@
 use serde_json::{Value, json};
 
 use super::*;
+use crate::gate::Limits;
+use crate::protocol::Route;
+use crate::scheduler::limits_for;
 
 fn rows(main: Value, omp: Value) -> Result<Config, ConfigError> {
     Config::parse(&main.to_string(), &omp.to_string())
@@ -63,7 +66,7 @@ fn an_empty_message_pattern_is_off() {
 #[test]
 fn a_models_limits_override_its_providers_figure_by_figure() {
     let config = config(json!({"limits": {"Acme": {"rpm": 10, "concurrency": "2"}, "acme/Big/v2": {"RPM": 3}}}));
-    let limits = |model: &str| config.limits_for(&Route { provider: "acme".into(), model: model.into() });
+    let limits = |model: &str| limits_for(&config.limits, &Route { provider: "acme".into(), model: model.into() });
     assert_eq!(limits("big/v2"), Limits { rpm: Some(3.0), tpm: None, concurrency: Some(2) });
     assert_eq!(limits("small").rpm, Some(10.0));
 }

@@ -84,6 +84,8 @@ pub struct Diagnosis {
     pub class: Option<Class>,
     /// Whether `excludeCodes` forbids recovery.
     pub excluded: bool,
+    /// Whether one of the user's rules decided.
+    pub is_by_rule: bool,
     /// The corrected code, or the host's.
     pub code: String,
     /// An error status, from the wire or the text.
@@ -98,11 +100,21 @@ pub struct Diagnosis {
     pub evidence: String,
 }
 
+impl Diagnosis {
+    /// Whether the host acts on its code: by compacting, or by asking the user to top up.
+    pub fn calls_for_remedy(&self) -> bool {
+        [codes::OVERFLOW, codes::QUOTA, codes::ACCOUNT_QUOTA].contains(&self.code.as_str())
+    }
+}
+
 /// Judges a failed response.
 pub fn diagnose(response: &Response, matching: &Matching, now: Time) -> Diagnosis {
     let text = text::decode(response);
     let facts = Facts::gather(response, &text, now);
-    let verdict = decide(response, &text, &facts, matching);
+    let by_rule =
+        matching.rule_for(response, &text).map(|(index, rule)| facts.imposed(rule.class, format!("rules[{index}]")));
+    let is_by_rule = by_rule.is_some();
+    let verdict = by_rule.unwrap_or_else(|| decide(response, &facts, matching));
     let stated_wait = match verdict.class {
         Some(class) if class.is_throttle() => facts.throttle_wait(class),
         Some(Class::Terminal) if verdict.code == response.code => response.retry_after,
@@ -112,6 +124,7 @@ pub fn diagnose(response: &Response, matching: &Matching, now: Time) -> Diagnosi
     Diagnosis {
         class: verdict.class,
         excluded: matching.excludes(verdict.code, verdict.class),
+        is_by_rule,
         code: verdict.code.to_owned(),
         status: facts.status,
         stated_wait: stated_wait.filter(|&ms| ms > Millis::ZERO),
@@ -121,11 +134,8 @@ pub fn diagnose(response: &Response, matching: &Matching, now: Time) -> Diagnosi
     }
 }
 
-/// Applies the precedence: the user's rules, the built-in verdict, then the keys that add throttles.
-fn decide<'a>(response: &Response, text: &str, facts: &Facts<'a>, matching: &Matching) -> Verdict<'a> {
-    if let Some((index, rule)) = matching.rule_for(response, text) {
-        return facts.imposed(rule.class, format!("rules[{index}]"));
-    }
+/// The built-in verdict, then the keys that add throttles.
+fn decide<'a>(response: &Response, facts: &Facts<'a>, matching: &Matching) -> Verdict<'a> {
     let verdict = facts.judge();
     let key = match verdict.class {
         // It has the host's code only so that the host's own few retries still happen.

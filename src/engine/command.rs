@@ -1,7 +1,10 @@
 //! The `/rideout` command. The chat folds output to its first line, so that line is a full answer.
 
-use super::Engine;
-use crate::protocol::{Action, Failure, Id, Route};
+use super::jobs::Jobs;
+use super::person;
+use super::progress::{Progress, Totals};
+use crate::config::Config;
+use crate::protocol::{Action, AgentId, Failure, Id, Route};
 use crate::redact::excerpt;
 use crate::signals::Class;
 use crate::text::{Locale, say};
@@ -11,51 +14,56 @@ const LISTED_WAITS: usize = 10;
 /// How much of a provider's message or an agent's id is shown.
 const SHOWN_CHARS: usize = 200;
 
-impl Engine {
-    pub(super) fn command(&mut self, id: Id, agent: &str, input: &str, user_text: &str) {
-        self.hear_language(Some(agent), user_text);
-        self.release_due();
-        let voice = self.voice(Some(agent));
-        let (verb, rest) = input.trim().split_once(char::is_whitespace).unwrap_or((input.trim(), ""));
-        let output = match (verb.to_lowercase().as_str(), rest.trim()) {
-            ("" | "status", "") => Some(self.overview(voice, agent)),
-            ("now", "") => Some(self.retry_everyone(voice)),
-            ("explain", error) if !error.is_empty() => Some(self.explain(voice, error)),
-            _ => None,
-        };
-        let usage = || {
-            say!(
-                voice,
-                "Usage: /rideout, /rideout now, or /rideout explain <error text>",
-                "用法：/rideout、/rideout now 或 /rideout explain <错误文本>"
-            )
-        };
-        self.actions.push(Action::Output { id, ok: output.is_some(), text: output.unwrap_or_else(usage) });
-    }
+pub fn run(jobs: &mut Jobs, progress: &Progress, id: Id, asker: &AgentId, input: &str) -> Action {
+    let locale = jobs.clock.locale(jobs.agents.language(Some(asker)));
+    let (verb, rest) = input.trim().split_once(char::is_whitespace).unwrap_or((input.trim(), ""));
+    let output = match (verb.to_lowercase().as_str(), rest.trim()) {
+        ("" | "status", "") => Some(Overview { jobs, progress, locale, asker }.write()),
+        ("now", "") => Some(retry_everyone(jobs, locale)),
+        ("explain", error) if !error.is_empty() => Some(explain(&jobs.shared.config, locale, error)),
+        _ => None,
+    };
+    let usage = || {
+        say!(
+            locale,
+            "Usage: /rideout, /rideout now, or /rideout explain <error text>",
+            "用法：/rideout、/rideout now 或 /rideout explain <错误文本>"
+        )
+    };
+    Action::Output { id, ok: output.is_some(), text: output.unwrap_or_else(usage) }
+}
 
-    fn retry_everyone(&mut self, voice: Locale) -> String {
-        let waiting = self.waits_under(None).len();
-        match self.try_now(None) {
-            0 => say!(voice, "Nothing is waiting.", "当前没有等待中的请求。"),
-            sent if sent == waiting => say!(voice, "Retrying now.", "正在重试。"),
-            sent => say!(
-                voice,
-                "Retrying {sent} of {waiting} now; the rest follow if the provider accepts.",
-                "正在重试 {waiting} 个中的 {sent} 个；服务商接受后，其余会随即跟上。"
-            ),
-        }
+fn retry_everyone(jobs: &mut Jobs, locale: Locale) -> String {
+    let waiting = jobs.waits().count();
+    match person::try_now(jobs, None) {
+        0 => say!(locale, "Nothing is waiting.", "当前没有等待中的请求。"),
+        sent if sent == waiting => say!(locale, "Retrying now.", "正在重试。"),
+        sent => say!(
+            locale,
+            "Retrying {sent} of {waiting} now; the rest follow if the provider accepts.",
+            "正在重试 {waiting} 个中的 {sent} 个；服务商接受后，其余会随即跟上。"
+        ),
     }
+}
 
-    fn overview(&mut self, voice: Locale, asker: &str) -> String {
-        let mut lines = vec![self.headline(voice, asker)];
-        for route in self.routes.keys().cloned().collect::<Vec<_>>() {
+struct Overview<'a> {
+    jobs: &'a mut Jobs,
+    progress: &'a Progress,
+    locale: Locale,
+    asker: &'a AgentId,
+}
+
+impl Overview<'_> {
+    fn write(&mut self) -> String {
+        let mut lines = vec![self.headline()];
+        for route in self.jobs.shared.scheduler.routes().cloned().collect::<Vec<_>>() {
             lines.push(String::new());
-            lines.extend(self.describe(voice, &route, asker));
+            lines.extend(self.describe(&route));
         }
-        let super::Totals { ridden_out, repairs, follow_ups, given_up, .. } = self.totals;
-        let waited = voice.duration(self.totals.waited);
+        let Totals { ridden_out, repairs, follow_ups, given_up, waited } = self.progress.totals;
+        let waited = self.locale.duration(waited);
         lines.push(say!(
-            voice,
+            self.locale,
             "\nSince start: throttles ridden out {ridden_out}, time waited {waited}, repairs {repairs}, \
              follow-ups {follow_ups}, given up {given_up}.",
             "\n启动以来：挺过限流 {ridden_out} 次，累计等待 {waited}，修复 {repairs} 次，续跑 {follow_ups} 次，放弃 {given_up} 次。"
@@ -63,97 +71,91 @@ impl Engine {
         lines.join("\n")
     }
 
-    fn headline(&mut self, voice: Locale, asker: &str) -> String {
-        let all = self.waits_under(None);
-        let first = self.waits_under(Some(asker)).first().or(all.first()).copied();
-        if let Some(wait) = first.and_then(|id| self.view(id)) {
-            let words = voice.waiting(wait.cause, wait.next_try - voice.now, all.len());
-            return format!("{}: {words}", Locale::route(&wait.route));
+    fn headline(&mut self) -> String {
+        let (own, all) = (self.jobs.waits_under(Some(self.asker)), self.jobs.waits_under(None));
+        if let Some(wait) = own.first().or(all.first()).and_then(|job| self.progress.view(self.jobs, job)) {
+            return format!("{}: {}", Locale::route(&wait.route), self.locale.waiting(&wait, all.len()));
         }
-        let (ridden_out, waited) = (self.totals.ridden_out, voice.duration(self.totals.waited));
+        let (ridden_out, waited) = (self.progress.totals.ridden_out, self.locale.duration(self.progress.totals.waited));
         say!(
-            voice,
+            self.locale,
             "Nothing is waiting. Throttles ridden out: {ridden_out}; time waited: {waited}.",
             "当前没有等待。已挺过限流 {ridden_out} 次，累计等待 {waited}。"
         )
     }
 
-    fn describe(&mut self, voice: Locale, route: &Route, asker: &str) -> Vec<String> {
-        let now = self.clock.now;
-        let state = self.route(route);
-        let condition = match (&state.cause, state.waits.is_empty()) {
-            (None, true) => say!(voice, "open", "畅通"),
-            (cause, _) => voice.cause(cause.as_ref().map(|cause| cause.class)),
-        };
+    fn describe(&mut self, route: &Route) -> Vec<String> {
+        let (locale, now, cause) = (self.locale, self.jobs.clock.now, self.progress.cause(route));
+        let waits: Vec<_> = self.jobs.waits_on(route).cloned().collect();
+        let listed: Vec<_> = waits.iter().take(LISTED_WAITS).filter_map(|job| self.jobs.view(job)).collect();
+        let class = cause.map(|cause| cause.class).or(listed.iter().find_map(|wait| wait.cause));
+        let condition =
+            if class.is_none() && waits.is_empty() { say!(locale, "open", "畅通") } else { locale.cause(class) };
         let mut lines = vec![format!("{}: {condition}", Locale::route(route))];
-        lines.extend(state.gate.closed_until(now).map(|at| format!("  {}", voice.resets(at - now))));
-        let beliefs: Vec<_> = state.gate.learned(now).into_iter().map(|learned| voice.limit(learned, now)).collect();
-        let beliefs = if beliefs.is_empty() { say!(voice, "none known", "未发现") } else { beliefs.join("; ") };
-        lines.push(say!(voice, "  Limit: {beliefs}", "  限额：{beliefs}"));
-        if let Some(message) = state.cause.as_ref().map(|cause| excerpt(&cause.message, SHOWN_CHARS)) {
-            lines.push(say!(voice, "  Provider: {message}", "  服务商：{message}"));
+        let resets = listed.iter().filter_map(|wait| wait.resets).max();
+        lines.extend(resets.map(|at| format!("  {}", locale.resets(at - locale.now))));
+
+        let learned = self.jobs.shared.scheduler.gate(route).into_iter().flat_map(|gate| gate.describe(now));
+        let beliefs: Vec<_> = learned.map(|learned| locale.limit(learned, now)).collect();
+        let beliefs = if beliefs.is_empty() { say!(locale, "none known", "未发现") } else { beliefs.join("; ") };
+        lines.push(say!(locale, "  Limit: {beliefs}", "  限额：{beliefs}"));
+        if let Some(message) = cause.map(|cause| excerpt(&cause.message, SHOWN_CHARS)) {
+            lines.push(say!(locale, "  Provider: {message}", "  服务商：{message}"));
         }
-        let waits: Vec<_> = state.waits.iter().copied().collect();
-        for wait in waits.iter().take(LISTED_WAITS).filter_map(|&id| self.view(id)) {
-            let who = if wait.agent == asker {
-                say!(voice, "this session", "本会话")
-            } else {
-                excerpt(&wait.agent, SHOWN_CHARS)
-            };
-            lines.push(format!(
-                "  {who}: {} {}",
-                voice.wait_kind(wait.kind),
-                voice.next_try(wait.next_try - voice.now)
-            ));
+        for wait in listed {
+            let is_own = wait.agent == *self.asker;
+            let who =
+                if is_own { say!(locale, "this session", "本会话") } else { excerpt(&wait.agent.0, SHOWN_CHARS) };
+            let (kind, next_try) = (locale.wait_kind(wait.kind), locale.next_try(wait.next_try - locale.now, None));
+            lines.push(format!("  {who}: {kind} {next_try}"));
         }
         if let more @ 1.. = waits.len().saturating_sub(LISTED_WAITS) {
-            lines.push(say!(voice, "  and {more} more", "  另有 {more} 个"));
+            lines.push(say!(locale, "  and {more} more", "  另有 {more} 个"));
         }
         lines
     }
+}
 
-    /// Pasted text names no provider, so a rule for one provider applies if nothing else does.
-    fn explain(&self, voice: Locale, error: &str) -> String {
-        let failure = Failure { message: error.to_owned(), ..Failure::default() };
-        let general = self.diagnose("", &failure, None);
-        let providers = self.config.matching.rules.iter().filter_map(|rule| rule.provider.as_deref());
-        let special = providers
-            .map(|name| (name, self.diagnose(name, &failure, None)))
-            .find(|(_, found)| found.class != general.class);
-        let (only_for, diagnosis) = special.map_or((None, general), |(name, found)| (Some(name), found));
+/// Pasted text names no provider, so a rule for one provider applies if nothing else does.
+fn explain(config: &Config, locale: Locale, error: &str) -> String {
+    let failure = Failure { message: error.to_owned(), ..Failure::default() };
+    let diagnose = |provider| config.diagnose(provider, &failure, None, locale.now);
+    let general = diagnose("");
+    let providers = config.matching.rules.iter().filter_map(|rule| rule.provider.as_deref());
+    let special = providers.map(|name| (name, diagnose(name))).find(|(_, found)| found.class != general.class);
+    let (only_for, diagnosis) = special.map_or((None, general), |(name, found)| (Some(name), found));
 
-        let treatment = match diagnosis.class {
-            Some(_) if diagnosis.excluded => say!(voice, "left alone, by excludeCodes", "按 excludeCodes 不作处理"),
-            Some(Class::ThinkingBinding) => say!(voice, "resent, then repaired", "先重发，再修复"),
-            Some(Class::Terminal) => say!(voice, "waiting cannot help", "等待无济于事"),
-            Some(_) => say!(voice, "waited out", "会等待后重试"),
-            None => say!(voice, "left to DSH", "交给 DSH 处理"),
-        };
-        let verdict =
-            diagnosis.class.map_or_else(|| say!(voice, "no opinion", "无法判断"), |class| class.name().to_owned());
-        let none = || say!(voice, "none", "无");
-        let wait = diagnosis.stated_wait.map_or_else(none, |wait| voice.duration(wait));
-        let evidence = Some(diagnosis.evidence).filter(|words| !words.is_empty()).unwrap_or_else(none);
-        let mut lines = vec![
-            say!(
-                voice,
-                "Verdict: {verdict} ({treatment}). Stated wait: {wait}.",
-                "结论：{verdict}（{treatment}）。服务商要求的等待：{wait}。"
-            ),
-            say!(voice, "Evidence: {evidence}", "依据：{evidence}"),
-        ];
-        lines.extend(
-            only_for
-                .map(|name| excerpt(name, SHOWN_CHARS))
-                .map(|name| say!(voice, "Only for provider {name}.", "仅适用于服务商 {name}。")),
-        );
-        let classes = Class::ALL.map(Class::name).join(", ");
-        lines.push(say!(
-            voice,
-            "To overrule it, add to the config: rules: [{{ match: '<some of its words>', class: rate-limit }}]\n\
+    let treatment = match diagnosis.class {
+        Some(_) if diagnosis.excluded => say!(locale, "left alone, by excludeCodes", "按 excludeCodes 不作处理"),
+        Some(Class::ThinkingBinding) => say!(locale, "resent, then repaired", "先重发，再修复"),
+        Some(Class::Terminal) => say!(locale, "waiting cannot help", "等待无济于事"),
+        Some(_) => say!(locale, "waited out", "会等待后重试"),
+        None => say!(locale, "left to DSH", "交给 DSH 处理"),
+    };
+    let verdict =
+        diagnosis.class.map_or_else(|| say!(locale, "no opinion", "无法判断"), |class| class.name().to_owned());
+    let none = || say!(locale, "none", "无");
+    let wait = diagnosis.stated_wait.map_or_else(none, |wait| locale.duration(wait));
+    let evidence = Some(diagnosis.evidence).filter(|words| !words.is_empty()).unwrap_or_else(none);
+    let mut lines = vec![
+        say!(
+            locale,
+            "Verdict: {verdict} ({treatment}). Stated wait: {wait}.",
+            "结论：{verdict}（{treatment}）。服务商要求的等待：{wait}。"
+        ),
+        say!(locale, "Evidence: {evidence}", "依据：{evidence}"),
+    ];
+    lines.extend(
+        only_for
+            .map(|name| excerpt(name, SHOWN_CHARS))
+            .map(|name| say!(locale, "Only for provider {name}.", "仅适用于服务商 {name}。")),
+    );
+    let classes = Class::ALL.map(Class::name).join(", ");
+    lines.push(say!(
+        locale,
+        "To overrule it, add to the config: rules: [{{ match: '<some of its words>', class: rate-limit }}]\n\
              Classes: {classes}",
-            "如需改判，请在配置中加入：rules: [{{ match: '<错误中的字句>', class: rate-limit }}]\n可用类别：{classes}"
-        ));
-        lines.join("\n")
-    }
+        "如需改判，请在配置中加入：rules: [{{ match: '<错误中的字句>', class: rate-limit }}]\n可用类别：{classes}"
+    ));
+    lines.join("\n")
 }

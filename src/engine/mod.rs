@@ -1,146 +1,231 @@
-//! The state machine: takes each [`Event`] to the part that handles it, then releases whatever is due.
+//! Takes each [`Event`] to the recovery that it concerns, then lets the scheduler release whatever is due.
 
-mod agent;
-mod chain;
+mod agents;
 mod clock;
 mod command;
-mod follow_up;
-mod narrator;
+mod jobs;
 mod person;
-mod recover;
-mod request;
-mod route;
-mod setback;
-mod status;
-mod thinking;
-mod timing;
-mod waits;
+mod progress;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use rand::SeedableRng;
-use rand::rngs::Xoshiro256PlusPlus;
 
 use crate::config::Config;
-use crate::protocol::{Action, Event, Id, Reply, Route};
-use crate::text::{Language, Locale};
-use crate::time::{Millis, Time};
-use agent::Agent;
-use chain::Chains;
-use clock::Clock;
-use request::Flight;
-use route::RouteState;
-use waits::Wait;
+use crate::diagnose;
+use crate::gate::{Seen, Usage};
+use crate::protocol::{
+    Action, AgentId, Ending, Event, Failure, HttpResponse, Id, Purpose, Reasoning, Reply, TokenUsage,
+};
+use crate::recovery::{Chains, Context, Failed, Notice, Recovery, Request, Shared};
+use crate::signals::{Allowance, Unit};
+use crate::time::Time;
+use jobs::{Job, Jobs};
+use progress::Progress;
 
-/// What has happened since activation.
-#[derive(Clone, Copy, Debug, Default)]
-struct Totals {
-    ridden_out: u64,
-    waited: Millis,
-    repairs: u64,
-    follow_ups: u64,
-    given_up: u64,
-}
+/// Between English or code (about 4) and Chinese (about 1.5). Real usage replaces the guess after one request.
+const CHARS_PER_TOKEN: f64 = 3.5;
 
-/// Every decision of one activation of the plugin.
+/// Every decision of the plugin.
 pub struct Engine {
-    config: Config,
-    rng: Xoshiro256PlusPlus,
-    clock: Clock,
-    chains: Chains,
-    routes: BTreeMap<Route, RouteState>,
-    agents: BTreeMap<String, Agent>,
-    waits: BTreeMap<Id, Wait>,
-    /// When each wait ends whatever its gate thinks.
-    deadlines: BTreeSet<(Time, Id)>,
-    flights: BTreeMap<Id, Flight>,
-    /// The language that any user last wrote in, for agents that have heard from none.
-    language: Language,
-    lanes_made: u64,
-    measuring: bool,
-    totals: Totals,
-    actions: Vec<Action>,
+    jobs: Jobs,
+    progress: Progress,
+    is_measuring: bool,
 }
 
 impl Engine {
     /// `activation` must never be used twice: it keeps our retry chains apart in a session's log.
     pub fn new(config: Config, activation: &str, seed: u64) -> Engine {
-        let mut engine = Engine {
-            rng: Xoshiro256PlusPlus::seed_from_u64(seed),
-            clock: Clock::default(),
-            chains: Chains::new(activation),
-            routes: BTreeMap::new(),
-            agents: BTreeMap::new(),
-            waits: BTreeMap::new(),
-            deadlines: BTreeSet::new(),
-            flights: BTreeMap::new(),
-            language: Language::English,
-            lanes_made: 0,
-            measuring: false,
-            totals: Totals::default(),
-            actions: Vec::new(),
-            config,
-        };
-        if engine.config.limits.values().any(|limits| limits.tpm.is_some()) {
-            engine.start_measuring();
-        }
+        let (rng, chains) = (SeedableRng::seed_from_u64(seed), Chains::new(activation));
+        let (scheduler, actions, notices) = Default::default();
+        let jobs = Jobs::new(Shared { config: config.clone(), scheduler, rng, chains, actions, notices });
+        let mut engine = Engine { jobs, progress: Progress::default(), is_measuring: false };
+        engine.reconfigure(config);
         engine
+    }
+
+    /// Puts a config in force, and keeps the waits and what has been learned. The next reply shows the effect.
+    pub fn reconfigure(&mut self, config: Config) {
+        self.measure_if(config.limits.values().any(|limits| limits.tpm.is_some()));
+        self.jobs.shared.scheduler.set_limits(if config.pacing { config.limits.clone() } else { Default::default() });
+        self.jobs.shared.config = config;
+        self.jobs.all().iter().for_each(|job| self.jobs.run(job, Recovery::requeue));
     }
 
     /// Sets the zone of the clock times in messages.
     pub fn set_utc_offset(&mut self, minutes: i32) {
-        self.clock.utc_offset_minutes = minutes;
+        self.jobs.clock.utc_offset_minutes = minutes;
     }
 
     /// Handles one event at the wall-clock time `now`, which may jump either way.
     pub fn handle(&mut self, now: Time, event: Event) -> Reply {
-        self.clock.advance_to(now);
-        self.routes.retain(|_, route| !route.is_spent(self.clock.now));
-        match event {
-            Event::Request { id, agent, route, purpose, chars } => self.admit(id, agent, route, purpose, chars),
-            Event::Departed { id } => self.departed(id),
-            Event::Accepted { id, headers } => self.accepted(id, &headers),
-            Event::Ended { id, ending, usage } => self.ended(id, ending, usage),
-            Event::Failed { id, failure, response, reasoning, user_text } => {
-                self.failed(id, &failure, response.as_ref(), reasoning, &user_text);
-            }
-            Event::Recover { id, agent, route, step, failure, others_asked, host_insists } => {
-                self.recover(recover::Question { id, agent, route, step, failure, others_asked, host_insists });
-            }
-            Event::Idle { id, agent, error, human_queued } => self.idle(id, &agent, error.as_deref(), human_queued),
-            Event::Cancel { id } => self.cancel(id),
-            Event::Human { agent, text } => self.human(&agent, &text),
-            Event::ModelPicked { agent, route } => self.model_picked(&agent, &route),
-            Event::TryNow { agent } => _ = self.try_now(Some(&agent)),
-            Event::Dropped { agent } => self.dropped(&agent),
-            Event::Gone { agent } => self.gone(&agent),
-            Event::Status { id, agent } => self.status(id, &agent),
-            Event::Command { id, agent, input, user_text } => self.command(id, &agent, &input, &user_text),
-            Event::Tick => {}
+        if let Some(length) = self.jobs.clock.advance_to(now) {
+            self.jobs.shared.scheduler.wake();
+            self.jobs.all().iter().for_each(|job| self.jobs.run(job, |recovery, cx| recovery.slept(length, cx)));
         }
+        self.dispatch(event);
         self.release_due();
-        self.narrate();
-        let wake_at = self.wake_at().map(|at| self.clock.to_wall(at));
-        Reply { actions: std::mem::take(&mut self.actions), wake_at }
+        self.progress.update(&mut self.jobs);
+        let due = self.jobs.shared.scheduler.wake_at().into_iter().chain(self.progress.due()).min();
+        let wake_at = self.jobs.clock.set_timer(due, self.jobs.is_any_timed());
+        Reply { actions: std::mem::take(&mut self.jobs.shared.actions), wake_at }
     }
 
     /// How many agents, routes, waits and open requests are remembered.
     pub fn remembered(&self) -> usize {
-        self.agents.len() + self.routes.len() + self.waits.len() + self.deadlines.len() + self.flights.len()
+        self.jobs.count()
+            + self.jobs.agents.count()
+            + self.jobs.shared.scheduler.routes().count()
+            + self.progress.count()
     }
 
-    fn wake_at(&self) -> Option<Time> {
-        let routes = self.routes.values().flat_map(|route| [route.wake_at, route.narrator.due()]).flatten();
-        routes.chain(self.deadlines.first().map(|&(at, _)| at)).min()
+    fn dispatch(&mut self, event: Event) {
+        let jobs = &mut self.jobs;
+        match event {
+            Event::Request { id, agent, route, purpose, chars, host_retry } => {
+                let (host, size_hint) = (host_retry.unwrap_or_default(), chars.map(|chars| chars / CHARS_PER_TOKEN));
+                let agent = agent.map(|agent| jobs.agents.enrol(agent));
+                self.request(agent, Request { id, route, purpose, host, size_hint });
+            }
+            Event::Log { agent, entries } => {
+                let agent = jobs.agents.enrol(agent);
+                jobs.agents.profile(&agent).kept_out.recall(entries);
+            }
+            Event::Departed { id } => self.tell(id, |recovery, cx| recovery.observe(Seen::Departed, cx)),
+            Event::Accepted { id, headers } => {
+                let allowances = diagnose::allowances(&headers, jobs.clock.wall());
+                self.measure_if(limits_tokens(&allowances));
+                self.tell(id, |recovery, cx| recovery.observe(Seen::Accepted(allowances), cx));
+            }
+            Event::Ended { id, ending, usage, stripped } => {
+                if let (Some(Job::Steps(agent)), Ending::Answered | Ending::CalledTools) = (jobs.owner(id), ending) {
+                    jobs.agents.resume(&agent);
+                }
+                self.tell(id, |recovery, cx| recovery.ended(ending, usage.and_then(gate_usage), stripped, cx));
+            }
+            Event::Failed { id, failure, response, reasoning, output_began, user_text } => {
+                let corrected = jobs.owner(id).and_then(|job| {
+                    job.agent().inspect(|agent| self.jobs.agents.hear(agent, &user_text));
+                    self.fail(&job, failure, response.as_ref(), reasoning, output_began)
+                });
+                self.jobs.shared.actions.push(Action::Report { id, corrected });
+            }
+            Event::Recover { id, attempt, agent, route, step, failure, others_asked } => {
+                let agent = jobs.agents.enrol(agent);
+                let (job, purpose) = match step {
+                    Some(_) => (Job::Steps(agent), Purpose::Step),
+                    None => (Job::Compactions(agent), Purpose::Compaction),
+                };
+                let at = step.map(|step| (step, route.provider.clone()));
+                if jobs.run(&job, |recovery, cx| recovery.adopt(attempt, route, purpose, cx)) {
+                    self.fail(&job, failure, None, Reasoning::default(), false);
+                }
+                self.jobs.run(&job, |recovery, cx| recovery.recover(id, at, others_asked, cx));
+            }
+            Event::Idle { id, agent, failed, human_queued } => match Job::Steps(agent) {
+                job if jobs.get(&job).is_none() => jobs.shared.actions.push(Action::Pass { id }),
+                job => jobs.run(&job, |recovery, cx| recovery.idle(id, failed, human_queued, cx)),
+            },
+            Event::Cancel { id } => self.tell(id, Recovery::reset),
+            Event::Human { agent, text } => person::write(jobs, &agent, &text),
+            Event::ModelPicked { agent, route } => person::pick_model(jobs, agent, &route),
+            Event::TryNow { agent } => _ = person::try_now(jobs, Some(&agent)),
+            Event::Stop { agent, live } => {
+                let covered = jobs.agents.stop(&agent, live);
+                jobs.shared.actions.extend(covered.into_iter().map(|agent| Action::Stop { agent }));
+            }
+            Event::SubagentEnded { id, subagent } => {
+                let is_stopped = jobs.agents.is_stopped(&subagent);
+                jobs.shared.actions.push(if is_stopped { Action::GiveUp { id } } else { Action::Pass { id } });
+            }
+            Event::Dropped { agent } => self.drop_job(&Job::Steps(agent)),
+            Event::Gone { agent } => {
+                self.drop_job(&Job::Steps(agent.clone()));
+                self.drop_job(&Job::Compactions(agent.clone()));
+                self.jobs.agents.remove(&agent).inspect(|&key| self.jobs.shared.scheduler.forget(key));
+            }
+            Event::Status { id, agent } => self.status(id, &agent),
+            Event::Command { id, agent, input, user_text } => {
+                jobs.agents.hear(&agent, &user_text);
+                self.release_due();
+                let output = command::run(&mut self.jobs, &self.progress, id, &agent, &input);
+                self.jobs.shared.actions.push(output);
+            }
+            Event::Tick => {}
+        }
     }
 
-    fn voice(&self, agent: Option<&str>) -> Locale {
-        let language = agent.and_then(|id| self.agents.get(id)?.language).unwrap_or(self.language);
-        self.clock.voice(language)
+    fn request(&mut self, agent: Option<AgentId>, request: Request) {
+        let (id, route, since) = (request.id, request.route.clone(), self.jobs.clock.now);
+        let is_free = |job: &Job| self.jobs.get(job).is_none_or(|recovery| recovery.open_id().is_none());
+        let own = agent.clone().and_then(|agent| Job::of(agent, request.purpose)).filter(is_free);
+        let job = own.unwrap_or(Job::SideCall(id));
+        if let Some(steps) = agent.map(Job::Steps).filter(|steps| *steps != job) {
+            self.jobs.run(&steps, |recovery, cx| recovery.yield_place(Some(&route), cx));
+        }
+        self.jobs.run(&job, |recovery, cx| recovery.request(request, cx));
+        self.release_due();
+        if job.agent().is_some() && self.jobs.get(&job).is_some_and(|recovery| recovery.wait().is_some()) {
+            self.jobs.shared.notices.push(Notice::Waits { route, since, next_try: since });
+        }
     }
 
-    fn start_measuring(&mut self) {
-        self.measuring = true;
-        self.actions.push(Action::MeasureRequests);
+    fn fail(
+        &mut self,
+        job: &Job,
+        failure: Failure,
+        http: Option<&HttpResponse>,
+        reasoning: Reasoning,
+        output_began: bool,
+    ) -> Option<Failure> {
+        let provider = &self.jobs.get(job)?.sent_to()?.provider;
+        let diagnosis = self.jobs.shared.config.diagnose(provider, &failure, http, self.jobs.clock.wall());
+        self.measure_if(limits_tokens(&diagnosis.allowances));
+        let failed = Failed { failure, diagnosis, reasoning, output_began };
+        self.jobs.run(job, |recovery, cx| recovery.failed(&failed, cx))
     }
+
+    fn status(&mut self, id: Id, agent: &AgentId) {
+        self.release_due();
+        let waits = self.jobs.waits_under(Some(agent));
+        let agents: BTreeSet<_> = waits.iter().filter_map(Job::agent).cloned().collect();
+        let (now, shown) =
+            (self.jobs.clock.wall(), waits.first().and_then(|job| self.progress.view(&mut self.jobs, job)));
+        self.jobs.shared.actions.push(Action::Status { id, now, agents: agents.into_iter().collect(), shown });
+    }
+
+    fn release_due(&mut self) {
+        for (id, outcome) in self.jobs.shared.scheduler.poll(self.jobs.clock.now) {
+            self.tell(id, |recovery, cx| recovery.settle(outcome, cx));
+        }
+    }
+
+    /// Lets the recovery act that has this id open, if any has.
+    fn tell(&mut self, id: Id, act: impl FnOnce(&mut Recovery, &mut Context)) {
+        if let Some(job) = self.jobs.owner(id) {
+            self.jobs.run(&job, act)
+        }
+    }
+
+    fn drop_job(&mut self, job: &Job) {
+        let unanswered = self.jobs.remove(job);
+        self.jobs.shared.actions.extend(unanswered.map(|id| Action::GiveUp { id }));
+    }
+
+    fn measure_if(&mut self, is_wanted: bool) {
+        if is_wanted && !std::mem::replace(&mut self.is_measuring, true) {
+            self.jobs.shared.actions.push(Action::MeasureRequests);
+        }
+    }
+}
+
+fn limits_tokens(allowances: &[Allowance]) -> bool {
+    allowances.iter().any(|allowance| !matches!(allowance.unit, Unit::Requests | Unit::Concurrency))
+}
+
+/// Some adapters report zeros for a provider that reports nothing.
+fn gate_usage(usage: TokenUsage) -> Option<Usage> {
+    let (input, cached, output) =
+        (usage.input_tokens + usage.cache_write_tokens, usage.cache_read_tokens, usage.output_tokens);
+    (input.min(cached).min(output) >= 0.0 && input + cached + output > 0.0).then_some(Usage { input, cached, output })
 }

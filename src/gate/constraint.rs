@@ -3,7 +3,7 @@
 use super::demand::Demand;
 use super::history::{History, Serial};
 use super::learned::Learned;
-use super::observation::{Seen, Ticket, Usage};
+use super::observation::{AgentKey, Seen, Ticket, Usage};
 use crate::time::Time;
 
 /// An attempt that has been sent and has not ended.
@@ -17,12 +17,14 @@ pub struct Flight {
     /// As predicted.
     pub size: Usage,
     pub p_reject: Option<f64>,
+    pub is_accepted: bool,
 }
 
 /// Asks when the first request in line may go.
 #[derive(Clone, Copy)]
 pub struct Query<'a> {
     pub now: Time,
+    pub ticket: &'a Ticket,
     pub demand: Demand,
     /// How many requests are in line.
     pub waiting: usize,
@@ -58,10 +60,24 @@ impl Opening {
     }
 }
 
+/// Keeps one request out of the line, while others pass.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Block {
+    /// When it joins the line.
+    pub until: Time,
+    /// The end of the wait that it was told, if that is believed.
+    pub believed_end: Option<Time>,
+}
+
 /// One reason to hold requests.
 pub trait Constraint: std::fmt::Debug + Send {
     /// Hears what happened to a flight. It may note in `history` what it accounts for, which weaker ones then see.
     fn observe(&mut self, _now: Time, _flight: &Flight, _seen: &Seen, _history: &mut History) {}
+
+    /// What it holds against this ticket alone.
+    fn block(&self, _ticket: &Ticket) -> Option<Block> {
+        None
+    }
 
     /// When it expects to allow the query's demand.
     fn allows(&self, _query: &Query) -> Opening {
@@ -82,4 +98,7 @@ pub trait Constraint: std::fmt::Debug + Send {
     fn work(&mut self, _now: Time, _history: &History) -> Option<Time> {
         None
     }
+
+    /// Drops what it knows of an agent.
+    fn forget(&mut self, _agent: AgentKey) {}
 }

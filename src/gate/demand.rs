@@ -1,6 +1,6 @@
 //! What requests ask of a limit.
 
-use super::observation::Usage;
+use super::observation::{Ticket, Usage};
 
 impl Usage {
     /// Every token, cached or not.
@@ -27,6 +27,9 @@ pub fn sane(figure: f64) -> f64 {
     if figure > 0.0 { figure.min(LARGEST_FIGURE) } else { 0.0 }
 }
 
+/// A request that has missed this often may never fit, so the others no longer wait while a limit empties for it.
+const MOST_DRAINS: u32 = 3;
+
 /// Room for `count` requests of one size.
 #[derive(Clone, Copy, Debug)]
 pub struct Demand {
@@ -37,6 +40,10 @@ pub struct Demand {
 }
 
 impl Demand {
+    pub fn new(ticket: &Ticket, size: Usage, count: usize) -> Demand {
+        Demand { size, count: count as f64, may_drain: ticket.misses < MOST_DRAINS }
+    }
+
     /// How to meet this demand under a ceiling, when one request costs `each`: the room to wait for, and the cost
     /// that must be served in later rounds.
     pub fn split(&self, each: f64, ceiling: f64) -> (f64, f64) {

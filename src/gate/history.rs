@@ -73,6 +73,10 @@ pub struct Notes {
     pub quotes: Vec<Quote>,
     /// The rejections that the provider's counters account for are taken care of.
     pub follows_counters: bool,
+    /// Every stated wait has been the same, so none was worked out.
+    pub waits_are_constant: bool,
+    /// Changes when the past rejections come to mean something else.
+    pub revision: u32,
 }
 
 /// Attempts in the order released.
@@ -211,11 +215,18 @@ impl History {
         self.attempts.iter_mut().filter(|attempt| attempt.size.total() == 0.0).for_each(|attempt| attempt.size = size);
     }
 
-    /// Strikes out an agent's rejections from `since` on: they say nothing about the route.
-    pub fn excuse(&mut self, agent: AgentKey, since: Time) {
+    /// Strikes out one agent's rejections, or everyone's, from `since` on: they say nothing about the route.
+    pub fn excuse(&mut self, agent: Option<AgentKey>, since: Time) {
+        self.notes.run_since = None;
         let step = self.attempts.iter_mut().rev().take_while(|attempt| attempt.at >= since);
-        step.filter(|attempt| attempt.agent == agent && !attempt.outcome.takes_room())
+        step.filter(|attempt| agent.is_none_or(|agent| attempt.agent == agent) && !attempt.outcome.takes_room())
             .for_each(|attempt| attempt.outcome = Outcome::Void);
+    }
+
+    /// Whether the attempt was rejected in a way that says something about the route.
+    pub fn is_rejected(&self, serial: Serial) -> bool {
+        let attempt = self.from(serial).next().filter(|_| serial >= self.forgotten);
+        attempt.is_some_and(|attempt| matches!(attempt.outcome, Outcome::Rejected { .. }))
     }
 
     pub fn outcome_mut(&mut self, serial: Serial) -> Option<&mut Outcome> {

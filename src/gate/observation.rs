@@ -38,6 +38,16 @@ pub struct Refusal {
     pub allowances: Vec<Allowance>,
 }
 
+/// A stated wait of up to this is obeyed. A longer one is too costly to take on trust.
+const LONGEST_OBEYED: Millis = Millis::minutes(5);
+
+impl Refusal {
+    /// Whether it calls for a wait that is checked rather than obeyed.
+    pub fn is_long(&self) -> bool {
+        self.stated_wait.map_or(self.class == Class::UsageWindow, |wait| wait > LONGEST_OBEYED)
+    }
+}
+
 /// Tokens that a finished request used.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Usage {
@@ -69,4 +79,15 @@ pub enum Seen {
     Ended(Option<Usage>),
     /// It was let go, and then not sent after all.
     Withdrawn,
+}
+
+/// One fact about one attempt.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Observation {
+    /// When it became known. Time never goes backwards for a gate.
+    pub at: Time,
+    /// Which attempt.
+    pub id: Id,
+    /// What happened.
+    pub seen: Seen,
 }

@@ -2,9 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use super::api::Ticket;
 use super::demand::sane;
-use super::observation::{AgentKey, Usage};
+use super::observation::{AgentKey, Ticket, Usage};
 
 /// The weight of the newest step in the running estimate of how much a conversation grows.
 const GROWTH_GAIN: f64 = 0.25;
@@ -32,8 +31,6 @@ impl Sample {
 #[derive(Debug, Default)]
 pub struct Sizes {
     latest: BTreeMap<AgentKey, Sample>,
-    /// The hint that each agent last gave. A retry comes without one.
-    hints: BTreeMap<AgentKey, f64>,
     opening: Option<Sample>,
     growth: Option<f64>,
 }
@@ -44,20 +41,11 @@ impl Sizes {
         self.opening.is_some()
     }
 
-    /// The ticket's hint, or for a retry the hint of its first attempt.
-    pub fn hint_for(&mut self, ticket: &Ticket) -> Option<f64> {
-        match ticket.size_hint.map(sane) {
-            hint if ticket.background => hint,
-            Some(hint) => Some(*self.hints.entry(ticket.agent).insert_entry(hint).get()),
-            None => self.hints.get(&ticket.agent).copied(),
-        }
-    }
-
     pub fn predict(&self, ticket: &Ticket) -> Usage {
-        let hint = ticket.size_hint;
+        let hint = ticket.size_hint.map(sane);
         let by_hint = Usage { input: hint.unwrap_or(0.0), ..Usage::default() };
-        match (self.latest.get(&ticket.agent), self.opening) {
-            _ if ticket.background => by_hint,
+        let Some(agent) = ticket.agent else { return by_hint };
+        match (self.latest.get(&agent), self.opening) {
             (Some(latest), _) => latest.scaled(hint, self.growth.unwrap_or(0.0)),
             (None, Some(opening)) if opening.hint.is_some() || hint.is_none() => opening.scaled(hint, 0.0),
             (None, Some(opening)) if opening.usage.total() > by_hint.total() => opening.usage,
@@ -65,9 +53,9 @@ impl Sizes {
         }
     }
 
-    pub fn learn(&mut self, ticket: &Ticket, usage: Usage) {
-        let sample = Sample { usage, hint: ticket.size_hint };
-        let Some(previous) = self.latest.insert(ticket.agent, sample) else {
+    pub fn learn(&mut self, agent: AgentKey, hint: Option<f64>, usage: Usage) {
+        let sample = Sample { usage, hint: hint.map(sane) };
+        let Some(previous) = self.latest.insert(agent, sample) else {
             self.opening = Some(sample);
             return;
         };
@@ -79,6 +67,5 @@ impl Sizes {
 
     pub fn forget(&mut self, agent: AgentKey) {
         self.latest.remove(&agent);
-        self.hints.remove(&agent);
     }
 }

@@ -1,9 +1,9 @@
 //! Sentences about waiting, following up and giving up.
 
 use super::{Locale, say};
-use crate::protocol::WaitKind;
+use crate::protocol::{WaitKind, WaitView};
 use crate::signals::Class;
-use crate::time::Millis;
+use crate::time::{MINUTE, Millis};
 
 /// The budget that ended the retries, with its setting.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -20,6 +20,8 @@ pub enum Stop {
     FollowUps(u32, Millis),
     /// The step has had all its resends and repairs.
     Thinking(u32),
+    /// So many of the step's answers have failed after their output had begun.
+    CutAnswers(u32),
 }
 
 impl Locale {
@@ -43,10 +45,14 @@ impl Locale {
         }
     }
 
-    /// When the next try comes.
-    pub fn next_try(self, delay: Millis) -> String {
+    /// When the next try comes, and when the limit resets if that try is only a check.
+    pub fn next_try(self, delay: Millis, resets_in: Option<Millis>) -> String {
         let (at, wait) = (self.clock_time(delay), self.duration(delay));
-        say!(self, "Next try at {at} (in {wait}).", "将于 {at}（{wait}后）再试。")
+        let next_try = say!(self, "Next try at {at} (in {wait}).", "将于 {at}（{wait}后）再试。");
+        match resets_in.filter(|&resets_in| resets_in > delay + MINUTE).map(|resets_in| self.resets(resets_in)) {
+            Some(resets) => say!(self, "{next_try} {resets}", "{next_try}{resets}"),
+            None => next_try,
+        }
     }
 
     /// When the provider says that its limit resets.
@@ -56,8 +62,9 @@ impl Locale {
     }
 
     /// That `count` requests wait, why, and until when.
-    pub fn waiting(self, class: Option<Class>, delay: Millis, count: usize) -> String {
-        let (cause, next_try) = (self.cause(class), self.next_try(delay));
+    pub fn waiting(self, first: &WaitView, count: usize) -> String {
+        let next_try = self.next_try(first.next_try - self.now, first.resets.map(|at| at - self.now));
+        let cause = self.cause(first.cause);
         say!(self, "{cause}; {count} waiting. {next_try}", "{cause}，{count} 个请求在等待。{next_try}")
     }
 
@@ -67,12 +74,18 @@ impl Locale {
     }
 
     /// Why we stop, when the limit resets if that is known, and what to do.
-    pub fn gave_up(self, class: Class, stop: Stop, resets_in: Option<Millis>) -> String {
-        let (cause, why) = (self.cause(Some(class)), self.budget(stop));
+    pub fn gave_up(self, class: Option<Class>, stop: Stop, resets_in: Option<Millis>) -> String {
+        let (cause, why) = (
+            class.map_or_else(|| say!(self, "the answer broke off", "回答中断"), |_| self.cause(class)),
+            self.budget(stop),
+        );
         let resets = resets_in.map(|delay| self.resets(delay)).unwrap_or_default();
         let space = if resets.is_empty() { "" } else { " " };
         let advice = match stop {
             Stop::Thinking(_) => say!(self, "Switch model or start a new session.", "请切换模型或新建会话。"),
+            Stop::CutAnswers(_) => {
+                say!(self, "Send a message to try again, or switch model.", "可以发送消息重试，或切换模型。")
+            }
             _ => say!(
                 self,
                 "Send a message to try again, switch model, or raise that setting.",
@@ -121,6 +134,11 @@ impl Locale {
                     "已达到 {window}内续跑 {most} 次的上限（maxContinues）"
                 )
             }
+            Stop::CutAnswers(most) => say!(
+                self,
+                "{most} answers have failed after they had begun, and each may be billed",
+                "已有 {most} 次回答在开始输出后失败，每次都可能计费"
+            ),
             Stop::Thinking(most) => say!(
                 self,
                 "the cap of {most} resends is reached (thinkingBlock.maxRetries)",

@@ -138,7 +138,7 @@ for (const backend of ['native', 'wasm']) {
       const probe = async ({ loadBackend }) => {
         const { open } = loadBackend()
         const activation = 'a'.repeat(1_000_000)
-        const start = JSON.stringify({ type: 'start', mainRow: '{}', ompRow: '{}', activation, seed: 1 })
+        const start = JSON.stringify({ type: 'configure', mainRow: '{}', ompRow: '{}', activation, seed: 1 })
         const growth = async (count, kept) => {
           const before = process.memoryUsage.rss()
           for (let opened = 0; opened < count; opened++) {

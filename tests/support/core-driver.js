@@ -60,7 +60,9 @@ export function transcript(core, { seed, config = {}, message, agents = 4, steps
     })
   }
 
-  core.call(JSON.stringify({ type: 'start', mainRow: JSON.stringify(config), ompRow: 'null', activation: 'x', seed }))
+  core.call(
+    JSON.stringify({ type: 'configure', mainRow: JSON.stringify(config), ompRow: 'null', activation: 'x', seed }),
+  )
   for (let i = 0; i < agents; i++) step({ id: `a${i}`, ancestors: [] }, steps)
   while (agenda.length > 0 || wakeAt !== null) {
     agenda.sort((a, b) => a.at - b.at)

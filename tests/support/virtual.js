@@ -66,8 +66,8 @@ export class World {
   onTheWire = 0
   #handles = new Map()
 
-  /** `before` adds listeners ahead of the plugin, and `host` describes a later host to emulate. */
-  static async start(t, { script = () => {}, config, omp, retryPolicy, before, host } = {}) {
+  /** `before` adds listeners ahead of the plugin, `stock` leaves it out, and `host` is a later host to emulate. */
+  static async start(t, { script = () => {}, config, omp, retryPolicy, before, stock, host } = {}) {
     const world = Object.assign(new World(), { script, host })
     world.clock = FakeTimers.install({ now: START, toFake: ['setTimeout', 'clearTimeout', 'Date'] })
     t.mock.method(console, 'error', (_format, line) => world.stderr.push(line))
@@ -83,7 +83,7 @@ export class World {
     ctx.tools.register(defineContentToolFixture({ name: 'work', description: 'Works.', parameters: {}, execute }))
     await before?.(ctx)
     if (omp) await ctx.plugin(onLaterHost(ompRow, host), omp)
-    await world.load(config)
+    if (!stock) await world.load(config)
     return world
   }
 

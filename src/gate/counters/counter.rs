@@ -2,18 +2,24 @@
 
 use super::Response;
 use super::refill::{Errors, Refill};
-use crate::gate::closure::{LONGEST_GAP, PADDING};
+use crate::backoff::Backoff;
+use crate::gate::breaker::LONGEST_GAP;
 use crate::gate::demand::{Demand, sane};
-use crate::gate::history::{History, JITTER, Outcome};
+use crate::gate::history::{History, JITTER, Outcome, Serial};
 use crate::gate::learned::Learned;
 use crate::gate::observation::Usage;
+use crate::gate::stated_wait::PADDING;
 use crate::signals::{Allowance, Unit};
 use crate::time::{MINUTE, Millis, Time};
 
 /// Token estimates are rough, so a request waits for this much more room than it seems to need.
 const TOKEN_MARGIN: f64 = 1.03;
-/// The longest hold on the word of a counter that has never been seen to count.
-const LONGEST_UNPROVEN_HOLD: Millis = Millis::secs(65);
+/// A counter that is always obeyed is never disproved, so requests are sent against it, this far apart.
+const TESTS: Backoff = Backoff { first: Millis::secs(20), growth: 4.0, longest: Millis::minutes(30) };
+/// It loses its credit when this many have passed. One may only have found room that came back sooner than expected.
+const PASSES_TO_DISPROVE: u32 = 3;
+/// A request that passes only this much too early disproves nothing.
+const TOLERANCE: Millis = Millis(500);
 /// After a rejection that the counter did not foresee, this many requests wait for each other's readings.
 const WARY_FOR: u32 = 8;
 /// The longest wait for such a reading.
@@ -41,13 +47,14 @@ impl Reading {
 }
 
 /// How far a counter has earned belief.
-#[derive(Clone, Copy, Debug, PartialEq)]
-enum Credit {
-    Unproven,
-    /// It has changed with use, or a rejection bore it out.
-    Proven,
-    /// It reads empty while requests go through.
-    Stuck,
+#[derive(Clone, Copy, Debug, Default)]
+struct Credit {
+    is_borne_out: bool,
+    /// Requests that passed against it, less the rejections that bore it out.
+    passes: u32,
+    failed_tests: u32,
+    test_at: Time,
+    latest_test: Option<Serial>,
 }
 
 /// One limit that the provider counts down for us.
@@ -77,7 +84,7 @@ impl Counter {
             span: Millis::ZERO,
             deepest: (0.0, Millis::ZERO),
             errors: Errors::default(),
-            credit: Credit::Unproven,
+            credit: Credit::default(),
             cache_is_free: false,
             wary_for: 0,
         };
@@ -94,17 +101,7 @@ impl Counter {
         (allowance.unit, allowance.window) == (self.unit, self.window) && allowance.remaining.is_some()
     }
 
-    /// Whether the latest reading leaves too little for a request of this size.
-    pub fn lacks(&self, size: Usage) -> bool {
-        self.latest.remaining < self.padded_cost(size).max(1.0)
-    }
-
     pub fn accepted(&mut self, reading: Reading, size: Usage) {
-        if reading.remaining != self.latest.remaining {
-            self.credit = Credit::Proven;
-        } else if self.credit == Credit::Unproven && self.lacks(size) && self.belies_emptiness(&reading, size) {
-            self.credit = Credit::Stuck;
-        }
         self.wary_for = self.wary_for.saturating_sub(1);
         self.measure(&reading, size);
         if self.is_news(&reading) {
@@ -115,14 +112,15 @@ impl Counter {
 
     /// Takes in a rejection's reading, and tells whether it accounts for the rejection.
     pub fn rejected(&mut self, reading: Reading, size: Usage) -> bool {
-        let spent = reading.remaining < self.padded_cost(size).max(1.0);
-        if spent {
-            (self.credit, self.wary_for) = (Credit::Proven, WARY_FOR);
+        let is_spent = reading.remaining < self.padded_cost(size).max(1.0);
+        if is_spent {
+            (self.credit.is_borne_out, self.credit.passes) = (true, self.credit.passes.saturating_sub(1));
+            self.wary_for = WARY_FOR;
             if self.is_news(&reading) {
                 self.latest = reading;
             }
         }
-        spent
+        is_spent
     }
 
     /// Takes in the true size of the request behind the latest reading.
@@ -131,7 +129,37 @@ impl Counter {
         self.cache_is_free |= size.cached > 2.0 * (self.limit - self.latest.remaining);
     }
 
+    pub fn is_believed(&self) -> bool {
+        self.credit.is_borne_out && self.credit.passes < PASSES_TO_DISPROVE
+    }
+
+    /// When it lets `demand` go: when there is room, or else to be tested.
     pub fn opens_at(&self, now: Time, history: &History, demand: &Demand) -> Time {
+        let ((might, should), test_at) = (self.has_room_at(now, history, demand), self.credit.test_at.max(now));
+        if demand.count == 1.0 && test_at + TOLERANCE < might { test_at } else { should }
+    }
+
+    /// Hears of a request before it is in the history.
+    pub fn sending(&mut self, now: Time, history: &History, demand: &Demand) {
+        if now >= self.credit.test_at && now + TOLERANCE < self.has_room_at(now, history, demand).0 {
+            self.credit.latest_test = Some(history.next_serial());
+            if self.is_believed() {
+                self.credit.test_at = now + TESTS.after(self.credit.failed_tests);
+                self.credit.failed_tests += 1;
+            }
+        }
+    }
+
+    /// Hears that a request has been accepted, with or without a reading.
+    pub fn passed(&mut self, serial: Serial) {
+        if self.credit.latest_test == Some(serial) {
+            let passes = (self.credit.passes + 1).min(2 * PASSES_TO_DISPROVE);
+            self.credit = Credit { is_borne_out: self.credit.is_borne_out, passes, ..Credit::default() };
+        }
+    }
+
+    /// When there might be room, if it comes back steadily, and when there should be.
+    fn has_room_at(&self, now: Time, history: &History, demand: &Demand) -> (Time, Time) {
         let Reading { sent, heard, remaining, .. } = self.latest;
         // Where room comes back all the time, a later request that found more of it is not in the reading either.
         let flows = self.errors.best() != Refill::AtReset;
@@ -141,8 +169,8 @@ impl Counter {
         let in_flight: f64 = unread.clone().map(|attempt| self.padded_cost(attempt.size)).sum();
         let (room, later) = demand.split(self.padded_cost(demand.size), self.limit);
         let shortfall = room + in_flight - remaining;
-        if shortfall <= 0.0 && later == 0.0 || self.credit == Credit::Stuck {
-            return now;
+        if shortfall <= 0.0 && later == 0.0 {
+            return (now, now);
         }
         let mut opens = self.refilled_at(shortfall, history);
         if let Some(newest) = unread.next_back() {
@@ -154,14 +182,14 @@ impl Counter {
                 opens = opens.max(newest.at + READING_TIMEOUT);
             }
         }
-        let longest = if self.credit == Credit::Proven { LONGEST_GAP } else { LONGEST_UNPROVEN_HOLD };
         let last_news = history.attempts().back().map_or(heard, |attempt| attempt.at.max(heard));
-        opens.min(last_news + longest).max(now) + self.time_to_refill(later)
+        let opens = opens.min(last_news + LONGEST_GAP).max(now);
+        (opens.min(sent + Millis::from_f64(shortfall * self.millis_per_unit())), opens + self.time_to_refill(later))
     }
 
     pub fn describe(&self) -> Option<Learned> {
         let Counter { unit, limit, .. } = *self;
-        (self.credit == Credit::Proven).then(|| match self.errors.best() {
+        self.is_believed().then(|| match self.errors.best() {
             Refill::Steady => Learned::Rate { unit, per_minute: MINUTE.as_f64() / self.millis_per_unit().max(1e-6) },
             _ => Learned::Window { unit, limit, window: self.span() },
         })
@@ -195,20 +223,12 @@ impl Counter {
     }
 
     fn millis_per_unit(&self) -> f64 {
-        let (used, refill) = self.deepest;
+        let (used, refill) = if self.latest.resets_in.is_some() { self.deepest } else { (self.limit, self.span()) };
         refill.as_f64() / used.max(1.0)
     }
 
     fn span(&self) -> Millis {
         self.window.unwrap_or(if self.latest.resets_in.is_some() { self.span } else { MINUTE })
-    }
-
-    /// Whether a second empty reading in a row cannot be true. It can if one request fills the limit, and this one
-    /// waited for the reset.
-    fn belies_emptiness(&self, reading: &Reading, size: Usage) -> bool {
-        let waited = reading.sent - self.latest.heard;
-        let fills_it = reading.limit.is_some_and(|limit| limit < 2.0 * self.padded_cost(size));
-        waited >= Millis::ZERO && !(fills_it && waited >= self.latest.resets_in.unwrap_or(self.span()))
     }
 
     /// Of two requests sent together, the one that found less left arrived last.

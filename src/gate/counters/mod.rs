@@ -6,7 +6,7 @@ mod refill;
 use counter::{Counter, Reading};
 
 use super::constraint::{Constraint, Flight, Opening, Query};
-use super::demand::sane;
+use super::demand::{Demand, sane};
 use super::history::{History, JITTER, Outcome, Quote};
 use super::learned::Learned;
 use super::observation::{Seen, Usage};
@@ -34,7 +34,12 @@ impl Constraint for Counters {
     fn observe(&mut self, now: Time, flight: &Flight, seen: &Seen, history: &mut History) {
         let response = Response { sent: flight.left, heard: now, size: flight.size };
         match seen {
+            Seen::Sent { ticket, .. } => {
+                let demand = Demand::new(ticket, flight.size, 1);
+                self.counters.iter_mut().for_each(|counter| counter.sending(now, history, &demand));
+            }
             Seen::Accepted(allowances) => {
+                self.counters.iter_mut().for_each(|counter| counter.passed(flight.serial));
                 note_quotes(&mut history.notes.quotes, allowances);
                 self.accepted(response, allowances);
             }
@@ -51,11 +56,13 @@ impl Constraint for Counters {
             }
             _ => {}
         }
-        history.notes.follows_counters = !self.counters.is_empty();
+        let follows = self.counters.iter().any(Counter::is_believed);
+        history.notes.revision += u32::from(std::mem::replace(&mut history.notes.follows_counters, follows) != follows);
     }
 
     fn allows(&self, &Query { now, history, ref demand, .. }: &Query) -> Opening {
-        Opening::from(self.counters.iter().map(|counter| counter.opens_at(now, history, demand)).fold(now, Time::max))
+        let believed = self.counters.iter().filter(|counter| counter.is_believed());
+        Opening::from(believed.map(|counter| counter.opens_at(now, history, demand)).fold(now, Time::max))
     }
 
     fn describe(&self, _: Time) -> Vec<Learned> {
@@ -81,17 +88,16 @@ impl Counters {
 
     /// Takes in a rejection's figures, and tells whether one of them accounts for it.
     fn rejected(&mut self, response: Response, allowances: &[Allowance]) -> bool {
-        let mut accounted_for = false;
+        let mut is_accounted_for = false;
         for allowance in allowances.iter().take(MOST_LIMITS) {
             let Some(reading) = Reading::new(response, allowance) else { continue };
-            accounted_for |= match self.counters.iter_mut().find(|counter| counter.follows(allowance)) {
+            let is_first = self.counters.is_empty();
+            is_accounted_for |= match self.counters.iter_mut().find(|counter| counter.follows(allowance)) {
                 Some(counter) => counter.rejected(reading, response.size),
-                None => {
-                    self.counters.is_empty() && Counter::new(allowance, reading, response.size).lacks(response.size)
-                }
+                None => is_first && Counter::new(allowance, reading, response.size).rejected(reading, response.size),
             };
         }
-        accounted_for
+        is_accounted_for
     }
 }
 

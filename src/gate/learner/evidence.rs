@@ -69,7 +69,7 @@ impl Evidence {
             origin: now,
             series,
             rejections,
-            timed: timed(&arrivals),
+            timed: if history.notes.waits_are_constant { 0 } else { timed(&arrivals) },
             accepts,
             run_since: history.notes.run_since.map(|since| (since - now).as_f64()),
             quotes: history.notes.quotes.clone(),
@@ -122,15 +122,13 @@ fn choose_trials(arrivals: &mut [Arrival], horizon: Moment) -> (u32, u32) {
     (rejections as u32, accepts.min(accepts_at_rejection + early) as u32)
 }
 
-/// The rejections that state a wait, unless they all state the same one.
+/// The rejections that state a wait.
 fn timed(arrivals: &[Arrival]) -> Rejections {
     let waits = arrivals.iter().filter_map(|arrival| match arrival.role {
         Role::Rejection(closed_for) => Some(closed_for),
         _ => None,
     });
-    let stated: Vec<_> = waits.enumerate().filter(|&(_, wait)| wait > 0.0).collect();
-    let is_stock = stated.len() > 1 && stated.iter().all(|(_, wait)| *wait == stated[0].1);
-    if is_stock { 0 } else { stated.iter().fold(0, |all, (index, _)| all | 1 << index) }
+    waits.enumerate().filter(|&(_, wait)| wait > 0.0).fold(0, |all, (index, _)| all | 1 << index)
 }
 
 /// Books the arrivals in a series. A rejection with a stated wait is tried at the end of that wait, where it says

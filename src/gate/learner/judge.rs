@@ -5,7 +5,7 @@ use super::models::Present;
 use super::plan::Outlook;
 use super::probe::Probes;
 use super::{BLIND_P_REJECT, Learner, REFIT_GAP};
-use crate::gate::closure::LONGEST_GAP;
+use crate::gate::breaker::LONGEST_GAP;
 use crate::gate::constraint::{Opening, Query};
 use crate::gate::demand::Demand;
 use crate::gate::history::History;

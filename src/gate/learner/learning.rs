@@ -12,13 +12,8 @@ use crate::time::Time;
 #[derive(Debug, Default)]
 pub struct Learning {
     learner: Option<Box<Learner>>,
-    pub sleeps_at: Time,
-}
-
-impl Learning {
-    pub fn is_awake(&self) -> bool {
-        self.learner.is_some()
-    }
+    sleeps_at: Time,
+    revision: u32,
 }
 
 impl Constraint for Learning {
@@ -26,8 +21,8 @@ impl Constraint for Learning {
         if let Seen::Refused(_) = seen
             && let Some(&mut Outcome::Rejected { closed_for, .. }) = history.outcome_mut(flight.serial)
         {
-            let mut learner = self.learner.take().filter(|_| now <= self.sleeps_at);
-            let learner = self.learner.insert(learner.take().unwrap_or_else(|| Box::new(Learner::new(now))));
+            self.learner.take_if(|_| now > self.sleeps_at);
+            let learner = self.learner.get_or_insert_with(|| Box::new(Learner::new(now)));
             learner.rejected(now, flight.left, flight.p_reject);
             learner.refit(now, history);
             self.sleeps_at = self.sleeps_at.max(now + closed_for + LINGER);
@@ -61,6 +56,11 @@ impl Constraint for Learning {
 
     fn work(&mut self, now: Time, history: &History) -> Option<Time> {
         self.learner.take_if(|_| now > self.sleeps_at);
-        self.learner.as_mut()?.refit(now, history)
+        let is_revised = std::mem::replace(&mut self.revision, history.notes.revision) != history.notes.revision;
+        let learner = self.learner.as_mut()?;
+        if is_revised {
+            learner.start_afresh();
+        }
+        learner.refit(now, history)
     }
 }

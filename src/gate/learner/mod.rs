@@ -54,6 +54,8 @@ const REFIT_GAP: Millis = Millis(20);
 const SHIFT_GAP: Millis = SECOND;
 /// The weight of each request that ends in the estimate of how long one stays open.
 const DURATION_GAIN: f64 = 0.2;
+/// A request counts as at most this many times that estimate, since the machine may have slept through it.
+const LONGEST_RATIO: f64 = 8.0;
 
 /// The part of a gate that exists only while the route throttles.
 #[derive(Debug)]
@@ -125,13 +127,19 @@ impl Learner {
     }
 
     pub fn finished(&mut self, duration: Millis, expected: Usage, actual: Usage) {
-        self.duration += DURATION_GAIN * (duration.max(SECOND / 10).as_f64() - self.duration);
+        self.duration +=
+            DURATION_GAIN * (duration.max(SECOND / 10).as_f64().min(LONGEST_RATIO * self.duration) - self.duration);
         self.news += (actual.total() - expected.total()).abs() / actual.total().max(1.0);
     }
 
     /// Asks for a fresh look at the history.
     pub fn reconsider(&mut self) {
         self.news += 1.0;
+    }
+
+    /// The same, and trusts no forecast until then.
+    pub fn start_afresh(&mut self) {
+        (self.forecast, self.refit, self.news) = (None, None, 1.0);
     }
 
     /// Does at most one slice of a refit in each millisecond, and tells when there is more to do.

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use rideout::config::Config;
 use rideout::engine::Engine;
 use rideout::protocol::{
-    Action, AgentRef, Ending, Event, Failure, HttpResponse, Id, Purpose, Reasoning, Route, StepRef, TokenUsage,
+    Action, AgentId, AgentRef, Ending, Event, Failure, HttpResponse, Id, Purpose, Reasoning, Route, StepRef, TokenUsage,
 };
 use rideout::time::{self, Time};
 
@@ -36,7 +36,7 @@ pub(super) struct Plugin<'a> {
     tasks: BTreeMap<Agent, Task>,
     /// Who asked each open question.
     askers: BTreeMap<Id, Agent>,
-    last_id: Id,
+    last_id: u64,
     measures: bool,
 }
 
@@ -59,14 +59,21 @@ impl<'a> Plugin<'a> {
             News::Accepted(headers) => Event::Accepted { id, headers },
             News::Answered { tokens } => {
                 let usage = Some(TokenUsage { input_tokens: tokens, ..TokenUsage::default() });
-                Event::Ended { id, ending: Ending::CalledTools, usage }
+                Event::Ended { id, ending: Ending::CalledTools, usage, stripped: Vec::new() }
             }
             News::Rejected(failure, headers) => {
                 task.failure = failure.clone();
                 self.askers.insert(id, agent);
                 let response =
                     (!headers.is_empty()).then_some(HttpResponse { status: TOO_MANY_REQUESTS, headers, body: None });
-                Event::Failed { id, failure, response, reasoning: Reasoning::default(), user_text: String::new() }
+                Event::Failed {
+                    id,
+                    failure,
+                    response,
+                    reasoning: Reasoning::default(),
+                    output_began: false,
+                    user_text: String::new(),
+                }
             }
             News::Done => {
                 self.tasks.remove(&agent);
@@ -86,6 +93,7 @@ impl<'a> Plugin<'a> {
                 }
                 return self.recover(agent, false);
             }
+            Action::Fail { id, failure } => return self.obey(Action::Report { id, corrected: Some(failure) }, orders),
             Action::AskOthers { id } => return self.askers.remove(&id).and_then(|agent| self.recover(agent, true)),
             Action::Retry { id } => return self.askers.remove(&id).map(|agent| self.request(agent)),
             Action::GiveUp { id } | Action::Pass { id } => _ = self.askers.remove(&id),
@@ -97,8 +105,8 @@ impl<'a> Plugin<'a> {
 
     fn ask(&mut self, agent: Agent) -> Id {
         self.last_id += 1;
-        self.askers.insert(self.last_id, agent);
-        self.last_id
+        self.askers.insert(Id(self.last_id), agent);
+        Id(self.last_id)
     }
 
     fn request(&mut self, agent: Agent) -> Event {
@@ -106,7 +114,14 @@ impl<'a> Plugin<'a> {
         let task = self.tasks.entry(agent).or_default();
         task.request = id;
         let chars = self.measures.then_some(task.tokens * CHARS_PER_TOKEN);
-        Event::Request { id, agent: Some(agent_ref(agent)), route: route(), purpose: Purpose::Step, chars }
+        Event::Request {
+            id,
+            agent: Some(agent_ref(agent)),
+            route: route(),
+            purpose: Purpose::Step,
+            chars,
+            host_retry: None,
+        }
     }
 
     fn recover(&mut self, agent: Agent, others_asked: bool) -> Option<Event> {
@@ -120,7 +135,7 @@ impl<'a> Plugin<'a> {
             step,
             failure,
             others_asked,
-            host_insists: false,
+            attempt: task.request,
         })
     }
 }
@@ -143,7 +158,7 @@ impl Client for Plugin<'_> {
 }
 
 fn agent_ref(agent: Agent) -> AgentRef {
-    AgentRef { id: format!("agent-{agent}"), ..AgentRef::default() }
+    AgentRef { id: AgentId(format!("agent-{agent}")), ..AgentRef::default() }
 }
 
 fn route() -> Route {

@@ -8,23 +8,33 @@ const MAX_LOGGED_DELAY: Millis = Millis(i32::MAX as i64);
 
 /// What a chain's retries do. Its name ends the policy key.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Remedy {
+pub enum Remedy {
     Wait,
     Resend,
-    /// Stored sessions hold this name, and `host/reasoning.js` finds past repairs by it.
     Repair,
+}
+
+impl Remedy {
+    /// Stored sessions hold these names, and past repairs are found by them.
+    const NAMES: [(Remedy, &str); 3] = [(Remedy::Wait, "wait"), (Remedy::Resend, "resend"), (Remedy::Repair, "repair")];
+
+    /// The remedy in a policy key, if that is one of ours.
+    pub fn of(policy_key: &str) -> Option<Remedy> {
+        let (_, name) = policy_key.strip_prefix("rideout:")?.rsplit_once(':')?;
+        Remedy::NAMES.iter().find(|(_, known)| *known == name).map(|&(remedy, _)| remedy)
+    }
 }
 
 /// What the retries of one chain share.
 #[derive(Clone, Debug, PartialEq)]
-pub(super) struct Link {
+pub struct Link {
     pub at: StepRef,
     pub provider: String,
     pub remedy: Remedy,
 }
 
 #[derive(Debug)]
-pub(super) struct Chain {
+pub struct Chain {
     link: Link,
     key: String,
     cap: Option<u32>,
@@ -32,7 +42,7 @@ pub(super) struct Chain {
 }
 
 /// Gives each chain a key of its own, so that forgetting a chain, for whatever reason, can never break one.
-pub(super) struct Chains {
+pub struct Chains {
     activation: String,
     made: u64,
 }
@@ -47,12 +57,8 @@ impl Chains {
         let mut chain =
             chain.filter(|chain| chain.link == link && Some(chain.length) != chain.cap).unwrap_or_else(|| {
                 self.made += 1;
-                let remedy = match link.remedy {
-                    Remedy::Wait => "wait",
-                    Remedy::Resend => "resend",
-                    Remedy::Repair => "repair",
-                };
-                Chain { key: format!("rideout:{}:{}:{remedy}", self.activation, self.made), link, cap: left, length: 0 }
+                let (remedy, cap) = (Remedy::NAMES[link.remedy as usize].1, left.map(|left| left.max(1)));
+                Chain { key: format!("rideout:{}:{}:{remedy}", self.activation, self.made), link, cap, length: 0 }
             });
         chain.length += 1;
         chain
@@ -61,7 +67,7 @@ impl Chains {
 
 impl Chain {
     /// The record of its latest retry.
-    pub fn record(&self, delay: Millis, failure: Failure) -> RetryRecord {
+    pub fn record(&self, delay: Millis, failure: &Failure, preface: Option<String>) -> RetryRecord {
         RetryRecord {
             retry_id: self.key.clone(),
             turn: self.link.at.turn,
@@ -72,7 +78,20 @@ impl Chain {
             retry: self.length,
             max_retries: self.cap,
             delay_ms: delay.clamp(Millis::ZERO, MAX_LOGGED_DELAY),
-            failure,
+            failure: loggable(failure, preface),
         }
+    }
+}
+
+/// The failure in the form that the host's validator demands, whoever made it.
+fn loggable(failure: &Failure, preface: Option<String>) -> Failure {
+    let or = |text: &str, fallback: &str| if text.is_empty() { fallback } else { text }.to_owned();
+    let code = or(&failure.code, "RATE_LIMIT");
+    let words = or(&failure.message, &code);
+    Failure {
+        message: preface.map_or_else(|| words.clone(), |preface| format!("{preface} {words}")),
+        code,
+        status: failure.status,
+        provider_retry_after_ms: failure.provider_retry_after_ms.filter(|&wait| wait > 0.0),
     }
 }
