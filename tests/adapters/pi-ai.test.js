@@ -5,7 +5,7 @@ import { createServer } from 'node:http'
 import { json } from 'node:stream/consumers'
 import { test } from 'node:test'
 import { mount } from '../support/virtual-host.js'
-import { endings, HOUR, said, SECOND, World } from '../support/virtual.js'
+import { assertBetween, endings, HOUR, said, SECOND, World } from '../support/virtual.js'
 
 /** Codex reads the account's id from the key. */
 process.env.MOCK_API_KEY = `a.${btoa(JSON.stringify({ 'https://api.openai.com/auth': { chatgpt_account_id: 'a' } }))}.c`
@@ -93,7 +93,13 @@ test('a burst limit at Codex is not taken for the usage limit that pi-ai calls i
   assert.ok(sent.length > 1 && sent.at(-1).at < 15 * SECOND, `${sent.map(({ at }) => at)}`)
 })
 
-for (const [name, headers, longest] of [
+const counter = (limit, remaining, reset) => ({
+  'x-ratelimit-limit-requests': limit,
+  'x-ratelimit-remaining-requests': remaining,
+  'x-ratelimit-reset-requests': reset,
+})
+
+for (const [name, headers] of [
   [
     "LiteLLM's cap on parallel requests",
     {
@@ -102,18 +108,37 @@ for (const [name, headers, longest] of [
       'x-ratelimit-api_key-limit-requests': '600',
       'x-ratelimit-api_key-remaining-requests': '590',
     },
-    0,
   ],
-  [
-    "Together's counters",
-    { 'x-ratelimit-limit': '1', 'x-ratelimit-remaining': '0', 'x-tokenlimit-limit': '9000' },
-    12 * SECOND,
-  ],
+  ["Together's counters", { 'x-ratelimit-limit': '1', 'x-ratelimit-remaining': '0', 'x-tokenlimit-limit': '9000' }],
+  ['a counter that is spent for 45 minutes', counter(50, 0, '45m0s')],
 ]) {
-  test(`ten healthy steps are not paced by the minute under ${name}`, async t => {
+  test(`ten healthy steps are not slowed by ${name}`, async t => {
     const answer = (_request, count) => ({ headers, ...responses(count < 10 ? callOf(count) : DONE) })
     const { agent, sent } = await play(t, { api: 'openai-responses' }, answer)
-    assert.deepEqual([endings(agent), sent.length], [['completed'], 10])
-    assert.ok(sent.at(-1).at <= longest, `${sent.map(({ at }) => at)}`)
+    assert.deepEqual([endings(agent), sent.length, sent.at(-1).at], [['completed'], 10, 0])
   })
 }
+
+test('a counter that a refusal has borne out is obeyed', async t => {
+  const [LIMIT, WINDOW] = [5, 60 * SECOND]
+  const accepted = []
+  const { agent, sent } = await play(t, { api: 'openai-responses' }, ({ at }) => {
+    const left = LIMIT - accepted.filter(window => window === Math.floor(at / WINDOW)).length
+    const headers = counter(LIMIT, Math.max(0, left - 1), `${WINDOW - (at % WINDOW)}ms`)
+    if (left === 0) return { ...refusal(429, 'Too many requests'), headers }
+    return { headers, ...responses(accepted.push(Math.floor(at / WINDOW)) < 50 ? callOf(accepted.length) : DONE) }
+  })
+  assert.deepEqual([endings(agent), accepted.at(-1)], [['completed'], 9])
+  // Running into the limit in each of the nine full windows would cost nine refusals.
+  assertBetween(sent.length - accepted.length, 1, 5)
+})
+
+test('a counter that requests pass against is no longer obeyed', async t => {
+  const headers = counter(50, 0, '30s')
+  const { agent, sent } = await play(t, { api: 'openai-responses' }, (_request, count) => ({
+    headers,
+    ...(count === 2 ? refusal(429, 'Too many requests') : responses(count < 20 ? callOf(count) : DONE)),
+  }))
+  assert.deepEqual(endings(agent), ['completed'])
+  assertBetween(sent.at(-1).at, 0, 35 * SECOND)
+})

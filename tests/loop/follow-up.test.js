@@ -2,6 +2,8 @@ import assert from 'node:assert/strict'
 import { test } from 'node:test'
 import { mount } from '../support/virtual-host.js'
 import {
+  assertBetween,
+  callsTool,
   endings,
   HOUR,
   lastError,
@@ -77,7 +79,8 @@ test('our own follow-up renews no patience, even when it is sent as the user', a
   const world = await World.start(t, { script: () => throttle(), config })
   const agent = await world.task()
   await world.run()
-  assert.equal(world.times.at(-1), 5 * MINUTE)
+  assertBetween(world.times.at(-1), 3 * MINUTE, 5 * MINUTE)
+  assert.match(lastError(agent).message, /patienceMs/)
   assert.deepEqual([said(agent)[1], logged(agent, 'user/message')[1].source], ['on', { kind: 'user' }])
 })
 
@@ -98,8 +101,7 @@ test('a human message ends the wait and replaces the follow-up', async t => {
 
 test('messages that were already queued replace the follow-up, at once and in order', async t => {
   const world = await World.start(t, { config: { maxDelayMs: MINUTE } })
-  const call = [{ type: 'tool-call', id: 'c', name: 'work', arguments: '{}' }]
-  world.script = ({ index }) => [call, toldToWait(HOUR)][index]
+  world.script = ({ index }) => [callsTool(0), toldToWait(HOUR)][index]
   const agent = await world.task()
   await world.say(agent, 'second')
   await world.say(agent, 'third')

@@ -2,6 +2,8 @@ import assert from 'node:assert/strict'
 import { describe, test } from 'node:test'
 import {
   ANSWER_MS,
+  assertBetween,
+  closedUntil,
   endings,
   HOUR,
   MINUTE,
@@ -18,9 +20,9 @@ import {
 async function sendBehind(t, stated, { config, ...second } = {}) {
   const world = await World.start(t, { script: times(1, toldToWait(stated)), config })
   const first = await world.task('first')
-  await world.task('second', { ...second, parent: second.subagent && first })
+  await world[second.typed ? 'task' : 'background']('second', { ...second, parent: second.subagent && first })
   await world.run()
-  return world.requests.find(({ sessionId }) => sessionId === 'second').at
+  return world.timesOf('second')[0]
 }
 
 describe('a closed route', () => {
@@ -28,14 +30,39 @@ describe('a closed route', () => {
     assert.ok((await sendBehind(t, 30 * SECOND)) >= 30 * SECOND)
   })
 
+  test('holds them no longer than maxDelayMs', async t => {
+    assertBetween(await sendBehind(t, 30 * SECOND, { config: { maxDelayMs: 10 * SECOND } }), 0, 10 * SECOND)
+  })
+
+  test("on one agent's word holds another for under a minute, and then only the one that was refused", async t => {
+    const world = await World.start(t, { script: times(1, toldToWait(4 * MINUTE)) })
+    await world.task('refused')
+    await world.background('second')
+    await world.run(MINUTE)
+    await world.background('third')
+    await world.run()
+    assert.deepEqual([world.timesOf('second'), world.timesOf('third')], [[50 * SECOND], [MINUTE]])
+    assertBetween(world.timesOf('refused')[1], 4 * MINUTE, 4 * MINUTE + SECOND)
+  })
+
+  test('that has refused several agents holds the others until it opens', async t => {
+    const world = await World.start(t, { script: closedUntil(4 * MINUTE) })
+    await world.task('a')
+    await world.run(10 * SECOND)
+    await world.task('b')
+    await world.background('c')
+    await world.run()
+    assertBetween(world.timesOf('c')[0], 4 * MINUTE, 5 * MINUTE)
+  })
+
   for (const [name, stated, options] of [
+    ['that a person has just typed', 30 * SECOND, { typed: true }],
     ['for another model', 30 * SECOND, { route: { ...ROUTE, model: 'm2' } }],
     ['with pacing off', 30 * SECOND, { config: { pacing: false } }],
     ['under a cap of 0', 30 * SECOND, { config: { maxRetries: 0 } }],
     ['in continue mode', 30 * SECOND, { config: { mode: 'continue' } }],
     ['for an excluded subagent', 30 * SECOND, { config: { includeSubagents: false }, subagent: true }],
-    ['past maxDelayMs', 30 * SECOND, { config: { maxDelayMs: 10 * SECOND } }],
-    ['past patience', 7 * HOUR, {}],
+    ['for a wait of over 5 minutes', 6 * MINUTE, {}],
   ]) {
     test(`holds nothing ${name}`, async t => {
       assert.equal(await sendBehind(t, stated, options), 0)
@@ -55,37 +82,14 @@ test('a short wait that is always the same, and often too short, binds only the 
   }
   await world.task('told')
   while (world.requests.length < replies.length) await world.run(10)
-  await world.task('other')
+  await world.background('other')
   await world.run()
-  const sent = id => world.requests.filter(({ sessionId }) => sessionId === id).map(({ at }) => at)
+  const told = world.timesOf('told')
   assert.ok(
-    sent('told')
-      .slice(1)
-      .every((at, i) => at >= sent('told')[i] + SECOND),
-    `${sent('told')}`,
+    told.slice(1).every((at, i) => at >= told[i] + SECOND),
+    `${told}`,
   )
-  assert.ok(sent('other')[0] < sent('told')[3] + SECOND, `${world.times}`)
-})
-
-test('configured concurrency is obeyed from the first request', async t => {
-  const world = await World.start(t, { config: { limits: { acme: { concurrency: 2 } } } })
-  const agents = await Promise.all(['a', 'b', 'c', 'd'].map(id => world.task(id)))
-  await world.run()
-  assert.deepEqual(agents.flatMap(endings), Array(4).fill('completed'))
-  assert.ok(
-    world.times.slice(2).every((at, i) => at >= world.times[i] + ANSWER_MS),
-    `${world.times}`,
-  )
-})
-
-test('a request that another plugin rewrites does not wait for its own slot', async t => {
-  const world = await World.start(t, { config: { limits: { acme: { concurrency: 1 } } } })
-  world.ctx.on('llm/stream', (request, next) =>
-    request.temperature ? next() : world.ctx.llm.stream({ ...request, temperature: 1 }),
-  )
-  const agent = await world.task()
-  await world.run()
-  assert.deepEqual([endings(agent), world.times], [['completed'], [0]])
+  assert.ok(world.timesOf('other')[0] < told[3] + SECOND, `${world.times}`)
 })
 
 test('a reset beyond patience ends the waits that had already begun', async t => {
@@ -109,7 +113,7 @@ test('a throttled title is not retried and delays no agent', async t => {
   const agent = await world.task()
   await world.run()
   const chunks = await world.request(agent, 'session-title')
-  await world.task('b')
+  await world.background('b')
   await world.run()
   assert.equal(chunks.at(-1).reason.kind, 'error')
   assert.deepEqual(world.times, [0, ANSWER_MS, ANSWER_MS])
@@ -137,9 +141,11 @@ describe('a compaction', () => {
     assert.deepEqual(await compact(t, 3, { config: { mode: 'continue' } }), ['stop'])
   })
 
-  test('survives a reload', async t => {
-    assert.deepEqual(await compact(t, 3, { meanwhile: world => world.reload() }), ['stop'])
-  })
+  for (const how of ['reload', 'restart']) {
+    test(`survives a ${how} of the plugin`, async t => {
+      assert.deepEqual(await compact(t, 3, { meanwhile: world => world[how]() }), ['stop'])
+    })
+  }
 
   test('fails once its budget is spent', async t => {
     assert.deepEqual(await compact(t, 3, { config: { maxRetries: 2 } }), ['error'])

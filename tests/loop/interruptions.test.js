@@ -5,6 +5,7 @@ import {
   ANSWER_MS,
   endings,
   HOUR,
+  lastError,
   logged,
   MINUTE,
   ourRetries,
@@ -17,7 +18,9 @@ import {
   World,
 } from '../support/virtual.js'
 
-/** Each leaves the agent `a` a second into a wait of an hour. */
+/** Short enough to close the route to others. */
+const STATED = 4 * MINUTE
+/** Each leaves the agent `a` a second into a wait. */
 const WAITS = {
   'a retry wait': {},
   'a hold': { behind: true },
@@ -25,9 +28,9 @@ const WAITS = {
 }
 
 async function waiting(t, { config, behind }) {
-  const world = await World.start(t, { script: times(1, toldToWait(HOUR)), config })
+  const world = await World.start(t, { script: times(1, toldToWait(STATED)), config })
   if (behind) (await world.task('ahead')).cancel({ kind: 'user' })
-  const agent = await world.task()
+  const agent = await world.background('a')
   await world.run(SECOND)
   assert.equal(world.requests.length, 1)
   return { world, agent }
@@ -97,20 +100,25 @@ for (const [name, kind] of Object.entries(WAITS)) {
   })
 }
 
-test('reloads in the middle of a step start new chains and lose no turn', async t => {
-  const world = await World.start(t, {
-    script: times(6, toldToWait(MINUTE)),
-    retryPolicy: { mode: 'normal', maxRetries: 0 },
+for (const [how, chains, retries] of [
+  ['reload', 'keep its chain', [1, 2, 3, 4, 5, 6]],
+  ['restart', 'start new chains', [1, 2, 1, 2, 1, 2]],
+]) {
+  test(`${how}s of the plugin in the middle of a step ${chains} and lose no turn`, async t => {
+    const world = await World.start(t, {
+      script: times(6, toldToWait(MINUTE)),
+      retryPolicy: { mode: 'normal', maxRetries: 0 },
+    })
+    const agent = await world.task()
+    for (const config of [{ floorMs: 1 }, {}]) {
+      await world.run(MINUTE + 5 * SECOND)
+      await world[how](config)
+    }
+    await world.run()
+    assert.deepEqual([endings(agent), ourRetries(agent).map(({ retry }) => retry)], [['completed'], retries])
+    assert.equal(logged(agent, 'llm/retry-started').length, 6)
   })
-  const agent = await world.task()
-  for (const config of [{ floorMs: 1 }, {}]) {
-    await world.run(MINUTE + 5 * SECOND)
-    await world.reload(config)
-  }
-  await world.run()
-  assert.deepEqual([endings(agent), ourRetries(agent).map(({ retry }) => retry)], [['completed'], [1, 2, 1, 2, 1, 2]])
-  assert.equal(logged(agent, 'llm/retry-started').length, 6)
-})
+}
 
 test('a retry that cannot be logged goes to the host, and leaves no gap in a chain', async t => {
   const world = await World.start(t, { script: times(3, throttle()), config: { floorMs: SECOND } })
@@ -130,12 +138,11 @@ test('a message after Stop is sent at once, although the route is closed', async
   agent.cancel({ kind: 'user' })
   await agent.whenIdle()
   await world.say(agent, 'try again')
-  await world.run()
-  assert.equal(world.now, SECOND + ANSWER_MS)
+  assert.deepEqual(world.times, [0, SECOND])
 })
 
 test('a message to the parent of a stopped subagent is sent at once too', async t => {
-  const world = await World.start(t, { script: ({ index }) => (index === 1 ? toldToWait(HOUR) : undefined) })
+  const world = await World.start(t, { script: ({ index }) => (index === 1 ? toldToWait(STATED) : undefined) })
   const parent = await world.task('parent')
   await world.run()
   const child = await world.task('child', { parent })
@@ -145,14 +152,23 @@ test('a message to the parent of a stopped subagent is sent at once too', async 
   assert.deepEqual(world.times, [0, ANSWER_MS, ANSWER_MS])
 })
 
-test('a human message renews patience', async t => {
-  const world = await World.start(t, { script: () => throttle(), config: { patienceMs: 10 * MINUTE, mode: 'in-loop' } })
-  const agent = await world.task()
-  await world.run(8 * MINUTE)
-  await world.say(agent, 'keep trying')
-  await world.run()
-  assert.equal(world.times.at(-1), 18 * MINUTE)
-})
+for (const [name, act] of [
+  ['a human message', (world, agent) => world.say(agent, 'keep trying')],
+  ['Retry now', (world, agent) => world.command(agent, '/rideout now')],
+]) {
+  test(`${name} renews the patience of an agent and of its subagent`, async t => {
+    const config = { patienceMs: 10 * MINUTE, mode: 'in-loop' }
+    const world = await World.start(t, { script: () => throttle(), config })
+    const parent = await world.task()
+    const agents = [parent, await world.task('child', { parent })]
+    await world.run(8 * MINUTE)
+    await act(world, parent)
+    await world.run(10 * MINUTE - SECOND)
+    assert.deepEqual(agents.flatMap(endings), [])
+    await world.run(5 * SECOND)
+    for (const agent of agents) assert.match(lastError(agent).message, /patienceMs/)
+  })
+}
 
 test('the omp row takes effect when it starts after the main row, and ends when it goes', async t => {
   const world = await World.start(t, { script: () => throttle(), config: { patienceMs: MINUTE } })

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
-import { endings, lastError, logged, ROUTE, World } from '../support/virtual.js'
+import { ANSWER_MS, endings, lastError, logged, ROUTE, World } from '../support/virtual.js'
 
 const badRequest = message => ({ code: 'INVALID_REQUEST', status: 400, message })
 const STALE = badRequest('messages.1.content.0: Invalid `signature` in `thinking` block')
@@ -43,12 +43,31 @@ test('resends twice, then leaves the reasoning out for good, and keeps newer rea
   assert.deepEqual(thoughts({ messages: agent.session.deriveMessages() }), ['old', 'new', 'new'])
 })
 
-test('a repair outlives a reload', async t => {
+test('a repair outlives a restart', async t => {
   const { world, turn } = await stuck(t)
   await turn()
-  await world.reload()
+  await world.restart()
   assert.deepEqual(await turn(), [['new']])
 })
+
+for (const [when, meanwhile] of [
+  ['live', () => {}],
+  ['after a restart', world => world.restart()],
+]) {
+  test(`a repair whose answer was stopped has proved nothing, ${when}`, async t => {
+    const { world, agent, turn } = await stuck(t)
+    await world.say(agent, 'more')
+    while (thoughts(world.requests.at(-1)).length > 0) await world.run(ANSWER_MS / 2)
+    agent.cancel({ kind: 'user' })
+    await world.run()
+    assert.deepEqual(
+      logged(agent, 'assistant/message').map(({ interrupted }) => Boolean(interrupted)),
+      [false, true],
+    )
+    await meanwhile(world)
+    assert.ok((await turn())[0].includes('old'))
+  })
+}
 
 test('another provider still gets all the reasoning', async t => {
   const { world, agent, turn } = await stuck(t)

@@ -1,7 +1,13 @@
 import assert from 'node:assert/strict'
 import { describe, test } from 'node:test'
 import {
+  ANSWER_MS,
+  assertBetween,
+  callsTool,
+  closedUntil,
+  cutBy,
   endings,
+  HOST_TRIES,
   HOUR,
   lastError,
   logged,
@@ -14,10 +20,6 @@ import {
   toldToWait,
   World,
 } from '../support/virtual.js'
-
-function assertBetween(value, least, most) {
-  assert.ok(value >= least && value <= most, `${value} is not between ${least} and ${most}`)
-}
 
 describe('waiting in place', () => {
   test('delays nothing and logs nothing while nothing is throttled', async t => {
@@ -40,7 +42,7 @@ describe('waiting in place', () => {
     assert.equal(logged(agent, 'llm/retry-started').length, 9)
   })
 
-  for (const stated of [3 * SECOND, 90 * SECOND, 3 * HOUR]) {
+  for (const stated of [3 * SECOND, 90 * SECOND, 5 * MINUTE]) {
     test(`keeps a stated wait of ${stated} ms, barely padded`, async t => {
       const world = await World.start(t, { script: times(1, toldToWait(stated)) })
       const agent = await world.task()
@@ -50,6 +52,27 @@ describe('waiting in place', () => {
     })
   }
 
+  test('cuts a stated wait short when a request that was open at the refusal ends', async t => {
+    const world = await World.start(t, { script: ({ index }) => (index === 1 ? toldToWait(MINUTE) : undefined) })
+    await world.task('open')
+    await world.task('told')
+    await world.run()
+    assertBetween(world.timesOf('told')[1], ANSWER_MS, SECOND)
+  })
+
+  test('stops cutting it short once that has proved useless', async t => {
+    const script = request => (request.sessionId === 'told' ? closedUntil(MINUTE)(request) : undefined)
+    const world = await World.start(t, { script })
+    await world.task('open')
+    await world.task('told')
+    for (let i = 0; i < 10; i++) {
+      await world.run(SECOND)
+      await world.task(`open-${i}`)
+    }
+    await world.run()
+    assert.equal(world.timesOf('told').filter(at => at < MINUTE).length, 3)
+  })
+
   for (const [answers, outage] of [
     [3, 200 * SECOND],
     [0, 10 * MINUTE],
@@ -57,8 +80,7 @@ describe('waiting in place', () => {
     [30, HOUR],
   ]) {
     test(`logs the wait that the gate then really takes, in ${outage} ms of 429s after ${answers} answers`, async t => {
-      const call = id => [{ type: 'tool-call', id: `call-${id}`, name: 'work', arguments: '{}' }]
-      const script = ({ index, at }) => (index < answers ? call(index) : at < outage ? throttle() : undefined)
+      const script = ({ index, at }) => (index < answers ? callsTool(index) : at < outage ? throttle() : undefined)
       const world = await World.start(t, { script })
       const agent = await world.task()
       await world.run()
@@ -96,9 +118,18 @@ describe('waiting in place', () => {
   test('retries on waking when the laptop slept through the deadline', async t => {
     const world = await World.start(t, { script: times(1, toldToWait(HOUR)) })
     const agent = await world.task()
-    world.clock.setSystemTime(START + 2 * HOUR)
+    world.sleep(2 * HOUR)
     await world.run(5 * SECOND)
     assert.deepEqual(endings(agent), ['completed'])
+  })
+
+  test('counts no time asleep against patience', async t => {
+    const world = await World.start(t, { script: () => throttle(), config: { patienceMs: 10 * MINUTE } })
+    await world.task()
+    await world.run(4 * MINUTE)
+    world.sleep(9 * HOUR)
+    await world.run()
+    assertBetween(world.now - 9 * HOUR, 10 * MINUTE - 2 * SECOND, 10 * MINUTE + 2 * SECOND)
   })
 
   test('keeps the length of a wait when the clock is set back', async t => {
@@ -124,7 +155,9 @@ describe('giving up', () => {
       const world = await World.start(t, { script: () => failure })
       const agent = await world.task()
       await world.run()
-      assert.deepEqual([endings(agent), world.times.at(-1)], [['error'], 6 * HOUR])
+      assert.deepEqual(endings(agent), ['error'])
+      assertBetween(world.now, 6 * HOUR, 6 * HOUR + SECOND)
+      assertBetween(world.gaps.at(-1), 4 * MINUTE, 5 * MINUTE)
       assertBetween(world.requests.length, 60, 200)
       assertBetween(Math.max(...world.gaps), 2 * MINUTE, 5 * MINUTE)
       assert.match(lastError(agent).message, /^Rideout gave up .*6 h \(patienceMs\).*\nToo many requests/s)
@@ -157,6 +190,21 @@ describe('giving up', () => {
     )
   })
 
+  test('a step gets ten attempts that fail after their output has begun', async t => {
+    const world = await World.start(t, { script: () => cutBy(throttle()) })
+    const agent = await world.task()
+    await world.run()
+    assert.deepEqual([world.requests.length, endings(agent)], [10, ['error']])
+    assert.match(lastError(agent).message, /10 answers have failed after they had begun/)
+  })
+
+  test("one empty key in a gateway's pool ends no turn", async t => {
+    const world = await World.start(t, { script: times(HOST_TRIES - 1, throttle({ message: '余额不足，请充值' })) })
+    const agent = await world.task()
+    await world.run()
+    assert.deepEqual(endings(agent), ['completed'])
+  })
+
   test('ten counted retries outlast a five-minute outage', async t => {
     const script = ({ at }) => (at < 5 * MINUTE ? throttle() : undefined)
     const world = await World.start(t, { script, omp: { maxRetries: 10 } })
@@ -166,8 +214,7 @@ describe('giving up', () => {
   })
 
   test('each step has a budget of its own', async t => {
-    const call = [{ type: 'tool-call', id: 'c', name: 'work', arguments: '{}' }]
-    const script = ({ index }) => [throttle(), throttle(), call, throttle(), throttle()][index]
+    const script = ({ index }) => [throttle(), throttle(), callsTool(0), throttle(), throttle()][index]
     const world = await World.start(t, { script, config: { maxRetries: 2 } })
     const agent = await world.task()
     await world.run()
@@ -187,39 +234,5 @@ describe('giving up', () => {
     const agent = await world.task()
     await world.run()
     assert.deepEqual([endings(agent), ourRetries(agent).length], [['completed'], 1])
-  })
-})
-
-describe('other listeners', () => {
-  const failover = asked => ctx =>
-    ctx.on('agent/request-error', async ({ failure }, next) => {
-      asked.push(failure.code)
-      return next()
-    })
-
-  test('are asked before a stated wait of over a minute, and not before a shorter one', async t => {
-    const asked = []
-    const script = ({ index }) => [toldToWait(MINUTE), toldToWait(2 * MINUTE)][index]
-    const world = await World.start(t, { script, before: failover(asked) })
-    const agent = await world.task()
-    await world.run()
-    assert.deepEqual([asked.length, ourRetries(agent).length, endings(agent)], [1, 2, ['completed']])
-  })
-
-  test('act first under order: last', async t => {
-    const world = await World.start(t, { script: times(7, throttle()), config: { order: 'last' } })
-    const agent = await world.task()
-    await world.run()
-    const ours = logged(agent, 'llm/retry').map(({ policyKey }) => policyKey.startsWith('rideout'))
-    assert.deepEqual(ours, [false, false, false, false, false, true, true])
-  })
-
-  test('see the corrected code of a failure that is not ours', async t => {
-    const asked = []
-    const script = () => throttle({ message: '余额不足，请充值' })
-    const world = await World.start(t, { script, before: failover(asked) })
-    await world.task()
-    await world.run()
-    assert.deepEqual([asked, world.requests.length], [['QUOTA'], 1])
   })
 })

@@ -33,12 +33,18 @@ export function transcript(core, { seed, config = {}, message, agents = 4, steps
     for (const action of outcome.actions) if (action.type !== 'waiting') later(0, () => asked.get(action.id)?.(action))
   }
   function step(agent, left) {
-    ask({ type: 'request', agent, route, purpose: 'step', chars: null }, ({ id }) => {
+    ask({ type: 'request', agent, route, purpose: 'step', chars: null, hostRetry: null }, ({ id }) => {
       if (accepted.filter(at => at > now - 45_000).length >= perWindow || random() < 0.1)
         return later(200, () => fail(agent, left, id))
       accepted.push(now)
       later(1000 + 5000 * random(), () => {
-        tell({ type: 'ended', id, ending: 'called-tools', usage: { inputTokens: 3000 - 100 * left, outputTokens: 50 } })
+        tell({
+          type: 'ended',
+          id,
+          ending: 'called-tools',
+          usage: { inputTokens: 3000 - 100 * left, outputTokens: 50 },
+          stripped: [],
+        })
         if (left > 1) step(agent, left - 1)
       })
     })
@@ -46,9 +52,7 @@ export function transcript(core, { seed, config = {}, message, agents = 4, steps
   function fail(agent, left, id) {
     asked.set(id, ({ corrected: failure }) => {
       const at = { turn: 1, step: left }
-      ask({ type: 'recover', agent, route, step: at, failure, othersAsked: true, hostInsists: false }, () =>
-        step(agent, left),
-      )
+      ask({ type: 'recover', attempt: id, agent, route, step: at, failure, othersAsked: true }, () => step(agent, left))
     })
     const failure = { code: 'PI_AI_ERROR', message }
     tell({
@@ -56,6 +60,7 @@ export function transcript(core, { seed, config = {}, message, agents = 4, steps
       id,
       failure,
       reasoning: { present: false, removed: false, canTurnOff: false },
+      outputBegan: false,
       userText: '继续',
     })
   }

@@ -1,9 +1,10 @@
 // The plugin in the real agent loop, against a scripted model, on a virtual clock.
+import assert from 'node:assert/strict'
 import FakeTimers from '@sinonjs/fake-timers'
 import * as ompRow from '../../host/omp-row.js'
 import * as rideout from '../../index.js'
 import { onLaterHost } from './later-host.js'
-import { bootLoop, fromHost } from './virtual-host.js'
+import { bootLoop, fromHost, mount } from './virtual-host.js'
 
 const { LlmAdapter, createUserMessage, resolveRetryPolicy } = await fromHost('dsh-llm')
 const { defineContentToolFixture } = await fromHost('dsh-tools')
@@ -18,6 +19,16 @@ export const ROUTE = { provider: 'acme', model: 'm1' }
 
 export const throttle = (more = {}) => ({ code: 'RATE_LIMIT', status: 429, message: 'Too many requests', ...more })
 export const toldToWait = ms => throttle({ providerRetryAfterMs: ms })
+/** How often the host's own retry would send a step that keeps failing. */
+export const HOST_TRIES = 6
+/** An answer that fails after its output has begun. */
+export const cutBy = failure => [{ type: 'text', text: 'half' }, { failure }]
+export const callsTool = id => [{ type: 'tool-call', id: `call-${id}`, name: 'work', arguments: '{}' }]
+/** A script for a route that opens at the time `opens`, and says so. */
+export const closedUntil =
+  opens =>
+  ({ at }) =>
+    at < opens ? toldToWait(opens - at) : undefined
 /** A script that fails the first `count` requests. */
 export const times =
   (count, failure) =>
@@ -25,6 +36,7 @@ export const times =
     index < count ? failure : undefined
 
 const nextTurn = () => new Promise(done => setImmediate(done))
+const failing = failure => ({ type: 'finish', reason: { kind: 'error', failure } })
 
 class ScriptedModel extends LlmAdapter {
   constructor(world, retryPolicy) {
@@ -46,9 +58,11 @@ class ScriptedModel extends LlmAdapter {
     const request = { ...options, index: requests.length, at: this.world.now }
     requests.push(request)
     const outcome = script(request) ?? [{ type: 'text', text: 'done' }]
-    if (!Array.isArray(outcome)) return yield { type: 'finish', reason: { kind: 'error', failure: outcome } }
+    if (!Array.isArray(outcome)) return yield failing(outcome)
     yield { type: 'block-start', index: 0, blockType: outcome[0].type }
+    if (outcome[0].text) yield { type: `${outcome[0].type}-delta`, index: 0, text: outcome[0].text }
     await new Promise(done => setTimeout(done, ANSWER_MS))
+    if (outcome.at(-1).failure) return yield failing(outcome.at(-1).failure)
     for (const [index, block] of outcome.entries()) yield { type: 'block-end', index, block }
     yield { type: 'usage', usage: { inputTokens: 100, outputTokens: 10 } }
     yield { type: 'finish', reason: { kind: outcome.at(-1).type === 'tool-call' ? 'tool-calls' : 'stop' } }
@@ -65,6 +79,7 @@ export class World {
   /** Requests over real sockets. The clock stands still while there are any. */
   onTheWire = 0
   #handles = new Map()
+  #scope
 
   /** `before` adds listeners ahead of the plugin, `stock` leaves it out, and `host` is a later host to emulate. */
   static async start(t, { script = () => {}, config, omp, retryPolicy, before, stock, host } = {}) {
@@ -100,14 +115,26 @@ export class World {
     return this.times.slice(1).map((at, i) => at - this.times[i])
   }
 
-  async load(config) {
-    this.plugin = await this.ctx.plugin(onLaterHost(rideout, this.host), config)
+  /** When each of a session's requests was sent. */
+  timesOf(id) {
+    return this.requests.filter(({ sessionId }) => sessionId === id).map(({ at }) => at)
   }
 
+  async load(config) {
+    this.plugin = await (this.#scope ?? this.ctx).plugin(onLaterHost(rideout, this.host), config)
+  }
+
+  /** As when the config is saved: the core lives on. */
   async reload(config) {
     await this.plugin.dispose()
     await this.load(config)
     await this.#settle()
+  }
+
+  /** Reloads into another scope, and so with a core that knows nothing. */
+  async restart(config) {
+    this.#scope = (await this.ctx.plugin(() => {})).ctx
+    await this.reload(config)
   }
 
   async #settle() {
@@ -116,17 +143,35 @@ export class World {
   }
 
   /** Creates an agent and gives it a task. */
-  async task(id = 'a', { text = 'go', parent, route = ROUTE } = {}) {
+  async task(id = 'a', { text = 'go', parent, route = ROUTE, source } = {}) {
     const meta = parent ? { origin: 'subagent', parentSession: parent.id } : {}
     const handle = await this.ctx.agents.create({ sessionId: id, meta, agentOptions: route })
     this.#handles.set(handle.agent, handle)
-    await this.say(handle.agent, text)
+    await this.say(handle.agent, text, source)
     return handle.agent
   }
 
-  async say(agent, text) {
-    agent.followup(createUserMessage({ content: [{ type: 'text', text }], source: { kind: 'user' } }))
+  /** A task that no person has just typed, so that the gate may hold it. */
+  background(id, options) {
+    return this.task(id, { ...options, source: { kind: 'plugin', plugin: 'test' } })
+  }
+
+  async say(agent, text, source = { kind: 'user' }) {
+    agent.followup(createUserMessage({ content: [{ type: 'text', text }], source }))
     await this.#settle()
+  }
+
+  /** Runs a slash command, and resolves to its result. */
+  async command(agent, line) {
+    if (!this.ctx.get('commands')) await mount(this.ctx, 'dsh-commands').then(() => this.#settle())
+    const { result } = await this.ctx.commands.execute(agent, line, [], new AbortController().signal)
+    await this.#settle()
+    return result
+  }
+
+  /** Moves the wall clock on while the timers stand still. */
+  sleep(ms) {
+    this.clock.setSystemTime(Date.now() + ms)
   }
 
   dispose(agent) {
@@ -148,6 +193,10 @@ export class World {
   async request(agent, purpose, messages = agent.session.deriveMessages()) {
     return Array.fromAsync(this.ctx.llm.stream({ ...ROUTE, messages, sessionId: agent.id, purpose }))
   }
+}
+
+export function assertBetween(value, least, most) {
+  assert.ok(value >= least && value <= most, `${value} is not between ${least} and ${most}`)
 }
 
 export const logged = (agent, type) => agent.session.events.filter(event => event.type === type).map(({ data }) => data)
