@@ -87,7 +87,7 @@ impl Constraint for StatedWaits {
         match (seen, agent) {
             (Seen::Sent { .. }, _) => {
                 self.freed = None;
-                let ended = self.latest.take_if(|latest| agent.is_some() && latest.until <= now);
+                let ended = self.latest.take_if(|latest| agent.is_some() && latest.until - PADDING <= now);
                 self.on_trial.extend(ended.map(|latest| (flight.serial, latest.wait)));
             }
             (Seen::Accepted(_), Some(agent)) => self.accepted(agent, flight),

@@ -26,8 +26,8 @@ impl Locale {
                 say!(self, "about {percent}% of requests are rejected at random", "约 {percent}% 的请求被随机拒绝")
             }
             Learned::Outage { since } => {
-                let age = self.duration(gate_now - since);
-                say!(self, "everything has been rejected for {age}", "所有请求都被拒绝，已持续 {age}")
+                let at = self.clock_time(since - gate_now);
+                say!(self, "nothing has been accepted since {at}", "自 {at} 起没有请求被接受")
             }
         }
     }
