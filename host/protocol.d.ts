@@ -1,16 +1,18 @@
 // Generated from the Rust types: UPDATE_TYPES=1 cargo test --lib typescript
 
-export type Action = { "type": "send", id: number, strip: boolean, thinkingOff: boolean, closing: FollowUp | null, } | { "type": "report", id: number, corrected: Failure | null, } | { "type": "pass", id: number, } | { "type": "give-up", id: number, } | { "type": "ask-others", id: number, } | { "type": "waiting", id: number, record: RetryRecord | null, fallback: FollowUp | null, } | { "type": "retry", id: number, } | { "type": "follow-up", id: number, message: FollowUp, } | { "type": "replaced", id: number, } | { "type": "end-turn", agent: string, } | { "type": "measure-requests" } | { "type": "status", id: number, now: Time, agents: Array<string>, shown: WaitView | null, } | { "type": "output", id: number, text: string, ok: boolean, } | { "type": "print", line: string, };
+export type Action = { "type": "send", id: Id, strip: boolean, bare: Array<MessageId>, thinkingOff: boolean, closing: FollowUp | null, } | { "type": "fail", id: Id, failure: Failure, } | { "type": "report", id: Id, corrected: Failure | null, } | { "type": "pass", id: Id, } | { "type": "give-up", id: Id, } | { "type": "ask-others", id: Id, } | { "type": "waiting", id: Id, record: RetryRecord | null, fallback: FollowUp | null, } | { "type": "retry", id: Id, } | { "type": "follow-up", id: Id, message: FollowUp, } | { "type": "replaced", id: Id, } | { "type": "end-turn", agent: AgentId, } | { "type": "stop", agent: AgentId, } | { "type": "measure-requests" } | { "type": "status", id: Id, now: Time, agents: Array<AgentId>, shown: WaitView | null, } | { "type": "output", id: Id, text: string, ok: boolean, } | { "type": "print", line: string, };
+
+export type AgentId = string;
 
 export type AgentRef = { 
 /**
- * Its session's id.
+ * Who it is.
  */
-id: string, 
+id: AgentId, 
 /**
  * Its parent, that one's parent and so on; empty for a root agent.
  */
-ancestors: Array<string>, 
+ancestors: Array<AgentId>, 
 /**
  * It can take no message from us: the host lacks a seam, or its session is of a format that we do not know.
  */
@@ -18,13 +20,13 @@ cannotFollowUp: boolean, };
 
 export type Answer = { outcome: Outcome, log: Array<LogLine>, };
 
-export type Call = { "type": "start", mainRow: string, ompRow: string, activation: string, seed: number, } | { "type": "event", now: Time, utcOffsetMinutes: number, event: Event, } | { "type": "excerpt", text: string, } | { "type": "panic" };
+export type Call = { "type": "configure", mainRow: string, ompRow: string, activation: string, seed: number, } | { "type": "event", now: Time, utcOffsetMinutes: number, event: Event, } | { "type": "excerpt", text: string, } | { "type": "panic" };
 
 export type Class = "rate-limit" | "usage-window" | "overloaded" | "thinking-binding" | "terminal";
 
-export type Ending = "answered" | "called-tools" | "abandoned";
+export type Ending = "answered" | "called-tools" | "abandoned" | "rerouted";
 
-export type Event = { "type": "request", id: number, agent: AgentRef | null, route: Route, purpose: Purpose, chars: number | null, } | { "type": "departed", id: number, } | { "type": "accepted", id: number, headers: { [key in string]: string }, } | { "type": "ended", id: number, ending: Ending, usage: TokenUsage | null, } | { "type": "failed", id: number, failure: Failure, response: HttpResponse | null, reasoning: Reasoning, userText: string, } | { "type": "recover", id: number, agent: AgentRef, route: Route, step: StepRef | null, failure: Failure, othersAsked: boolean, hostInsists: boolean, } | { "type": "idle", id: number, agent: string, error: string | null, humanQueued: boolean, } | { "type": "cancel", id: number, } | { "type": "human", agent: string, text: string, } | { "type": "model-picked", agent: string, route: Route, } | { "type": "try-now", agent: string, } | { "type": "dropped", agent: string, } | { "type": "gone", agent: string, } | { "type": "status", id: number, agent: string, } | { "type": "command", id: number, agent: string, input: string, userText: string, } | { "type": "tick" };
+export type Event = { "type": "request", id: Id, agent: AgentRef | null, route: Route, purpose: Purpose, chars: number | null, hostRetry: HostRetry | null, } | { "type": "log", agent: AgentRef, entries: Array<LogEntry>, } | { "type": "departed", id: Id, } | { "type": "accepted", id: Id, headers: { [key in string]: string }, } | { "type": "ended", id: Id, ending: Ending, usage: TokenUsage | null, stripped: Array<MessageId>, } | { "type": "failed", id: Id, failure: Failure, response: HttpResponse | null, reasoning: Reasoning, outputBegan: boolean, userText: string, } | { "type": "recover", id: Id, attempt: Id, agent: AgentRef, route: Route, step: StepRef | null, failure: Failure, othersAsked: boolean, } | { "type": "idle", id: Id, agent: AgentId, failed: Id | null, humanQueued: boolean, } | { "type": "cancel", id: Id, } | { "type": "human", agent: AgentId, text: string, } | { "type": "model-picked", agent: AgentId, route: Route, } | { "type": "try-now", agent: AgentId, } | { "type": "stop", agent: AgentId, live: Array<AgentRef>, } | { "type": "subagent-ended", id: Id, subagent: AgentId, } | { "type": "dropped", agent: AgentId, } | { "type": "gone", agent: AgentId, } | { "type": "status", id: Id, agent: AgentId, } | { "type": "command", id: Id, agent: AgentId, input: string, userText: string, } | { "type": "tick" };
 
 export type Failure = { 
 /**
@@ -58,6 +60,32 @@ asUser: boolean,
  */
 summary: string, };
 
+export type HostRetry = { 
+/**
+ * `normal`, or `always` for any failure without end.
+ */
+mode: string, 
+/**
+ * Retries for each step.
+ */
+maxRetries: number, 
+/**
+ * The codes that it retries.
+ */
+retryableCodes: Array<string>, 
+/**
+ * Its waits double from this.
+ */
+initialDelayMs: number, 
+/**
+ * They stop growing here, and it passes on a failure that states a longer one.
+ */
+maxDelayMs: number, 
+/**
+ * Their spread.
+ */
+jitterRatio: number, };
+
 export type HttpResponse = { 
 /**
  * The HTTP status.
@@ -72,17 +100,23 @@ headers: { [key in string]: string },
  */
 body?: string, };
 
+export type Id = number;
+
+export type LogEntry = { "type": "step-start" } | { "type": "retry", policyKey: string, provider: string, } | { "type": "answer", id: MessageId, provider: string, interrupted: boolean, };
+
 export type LogLine = { 
 /**
  * The name of the logger's method.
  */
 level: 'warn' | 'info' | 'debug', text: string, };
 
+export type MessageId = string;
+
 export type Millis = number;
 
-export type Outcome = { "type": "started" } & Setup | { "type": "handled" } & Reply | { "type": "excerpt", text: string, } | { "type": "refused", reason: string, };
+export type Outcome = { "type": "configured" } & Setup | { "type": "handled" } & Reply | { "type": "excerpt", text: string, } | { "type": "refused", reason: string, };
 
-export type Purpose = "step" | "compaction" | "title" | "other";
+export type Purpose = "step" | "compaction" | "side-compaction" | "title" | "other";
 
 export type Reasoning = { 
 /**
@@ -206,7 +240,7 @@ export type WaitView = {
 /**
  * Who waits.
  */
-agent: string, 
+agent: AgentId, 
 /**
  * For what model.
  */
@@ -230,4 +264,8 @@ since: Time,
 /**
  * The expected time of the next try.
  */
-nextTry: Time, };
+nextTry: Time, 
+/**
+ * The end of the wait that the provider stated.
+ */
+resets: Time | null, };

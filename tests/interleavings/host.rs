@@ -4,12 +4,16 @@ use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
 use rideout::config::Config;
 use rideout::engine::Engine;
-use rideout::protocol::{Action, AgentRef, Ending, Event, Failure, Id, Purpose, Reasoning, Route, StepRef};
-use rideout::time::{DAY, Millis, Time};
+use rideout::protocol::{Action, AgentId, AgentRef, Ending, Event, Failure, Id, Purpose, Reasoning, Route, StepRef};
+use rideout::time::{DAY, HOUR, Millis, SECOND, Time};
 
-use crate::ledger::{Account, Chains, assert_sound_timer};
+use crate::rules::{Account, Chains, assert_bounded_rate, assert_sound_timer};
 
 const AGENTS: usize = 6;
+/// The others are subagents of the first.
+const ROOTS: usize = 4;
+/// So many of the failures come first that are throttles.
+const THROTTLES: usize = 8;
 const FAILURES: &[(&str, &str, Option<f64>)] = &[
     ("RATE_LIMIT", "429 Too many requests", None),
     ("RATE_LIMIT", "429 Too many requests", None),
@@ -43,7 +47,8 @@ enum State {
     Reporting(Id, Failure),
     Failed(Failure),
     Recovering(Id, Failure),
-    TurnOver(Option<String>),
+    /// Whether a failure ended it.
+    TurnOver(bool),
     FollowingUp(Id),
 }
 
@@ -52,6 +57,8 @@ struct Agent {
     state: State,
     route: Route,
     step: u64,
+    attempt: Id,
+    sent: Vec<Millis>,
     account: Account,
     /// When the core must have ended its present wait.
     bound: Millis,
@@ -64,10 +71,10 @@ pub struct Host {
     engine: Engine,
     rng: Xoshiro256PlusPlus,
     wall: Time,
-    /// Real time, which no setting of the clock changes.
+    /// Time awake, which no setting of the clock changes.
     elapsed: Millis,
     wake_at: Option<Time>,
-    last_id: Id,
+    last_id: u64,
     agents: [Agent; AGENTS],
     chains: Chains,
     coverage: [u32; 4],
@@ -96,30 +103,63 @@ impl Host {
 
     pub fn random_move(&mut self) {
         let i = self.rng.random_range(0..AGENTS);
-        let agent = i.to_string();
+        let agent = AgentId(i.to_string());
         match self.rng.random_range(0..200) {
             0 => self.reload(),
             1 => self.dispose(i),
-            2 => self.pass_up_to(Millis::hours(8)),
+            2 => {
+                let length = self.any_time(Millis::hours(8));
+                self.sleep(length + Millis::secs(10));
+            }
             3 => {
                 self.wall = self.wall - self.any_time(Millis::hours(8));
                 self.tell(Event::Tick);
             }
             4..=5 => self.stop(i),
             6..=7 => {
-                self.agents[i].account.throttled_since = self.agents[i].account.throttled_since.map(|_| self.elapsed);
+                self.renew(i);
                 self.tell(Event::Human { agent, text: "well?".into() });
             }
-            8 => self.tell(Event::TryNow { agent }),
+            8 => {
+                self.renew(i);
+                self.tell(Event::TryNow { agent });
+            }
             9 => {
                 let route = self.any_route();
                 self.agents[i].switched = true;
                 self.tell(Event::ModelPicked { agent, route });
             }
-            10..=30 => self.pass(self.wake_at.map_or(Millis(100), |at| at - self.wall)),
-            31..=40 => self.pass_up_to(Millis::secs(3)),
+            10 => {
+                self.engine.reconfigure(self.config.clone());
+                self.tell(Event::Tick);
+            }
+            11..=30 => self.pass(self.wake_at.map_or(Millis(100), |at| at - self.wall)),
+            31..=40 => {
+                let time = self.any_time(Millis::secs(3));
+                self.pass(time);
+            }
             _ => self.advance(i),
         }
+    }
+
+    /// Throttles every request at once for two hours.
+    pub fn refuse_everything(&mut self) {
+        self.agents.iter_mut().for_each(|agent| agent.sent.clear());
+        let (ends, is_moving) = (self.elapsed + HOUR * 2, |agent: &Agent| {
+            !matches!(agent.state, State::Idle) && question_of(&agent.state).is_none()
+        });
+        while self.elapsed < ends {
+            while let Some(i) = self.agents.iter().position(is_moving) {
+                match self.agents[i].state {
+                    State::Sent(id) => self.fail(i, id, THROTTLES),
+                    _ => self.advance(i),
+                }
+                assert!(self.agents[i].sent.len() < 1000, "a flood");
+            }
+            let Some(at) = self.wake_at else { break };
+            self.pass(at - self.wall);
+        }
+        self.agents.iter().for_each(|agent| assert_bounded_rate(&agent.sent));
     }
 
     /// Answers every open request, and checks that the timer alone then ends every wait.
@@ -147,19 +187,21 @@ impl Host {
 
     fn advance(&mut self, i: usize) {
         self.last_id += 1;
-        let (id, route) = (self.last_id, self.agents[i].route.clone());
-        let ancestors = if i < 4 { vec![] } else { vec!["0".into()] };
-        let agent = AgentRef { id: i.to_string(), ancestors, ..AgentRef::default() };
+        let (id, route) = (Id(self.last_id), self.agents[i].route.clone());
+        let ancestors = if i < ROOTS { vec![] } else { vec![AgentId("0".into())] };
+        let agent = AgentRef { id: AgentId(i.to_string()), ancestors, ..AgentRef::default() };
         match self.agents[i].state.clone() {
             State::Idle => (self.agents[i].route, self.agents[i].state) = (self.any_route(), State::Ready),
             State::Ready => {
                 self.begin_wait(i, State::Held(id));
+                self.agents[i].attempt = id;
                 self.tell(Event::Request {
                     id,
                     agent: Some(agent),
                     route,
                     purpose: Purpose::Step,
                     chars: Some(9000.0),
+                    host_retry: None,
                 });
                 self.coverage[0] += u32::from(matches!(self.agents[i].state, State::Held(_)));
             }
@@ -172,18 +214,19 @@ impl Host {
                 }
                 1 => self.answer(i, id, Ending::Answered),
                 2..=3 => self.answer(i, id, Ending::CalledTools),
-                _ => self.fail(i, id),
+                _ => self.fail(i, id, FAILURES.len()),
             },
             State::Failed(failure) => {
                 self.begin_wait(i, State::Recovering(id, failure.clone()));
                 let step = Some(StepRef { turn: 1, step: self.agents[i].step });
-                let (others_asked, host_insists) = (self.rng.random_bool(0.7), self.rng.random_bool(0.1));
-                self.tell(Event::Recover { id, agent, route, step, failure, others_asked, host_insists });
+                let (attempt, others_asked) = (self.agents[i].attempt, self.rng.random_bool(0.7));
+                self.tell(Event::Recover { id, attempt, agent, route, step, failure, others_asked });
             }
-            State::TurnOver(error) => {
+            State::TurnOver(has_failed) => {
                 self.begin_step(i);
                 self.begin_wait(i, State::FollowingUp(id));
-                self.tell(Event::Idle { id, agent: agent.id, error, human_queued: false });
+                let failed = has_failed.then_some(self.agents[i].attempt);
+                self.tell(Event::Idle { id, agent: agent.id, failed, human_queued: false });
             }
             State::Held(_) | State::Reporting(..) | State::Recovering(..) | State::FollowingUp(_) => {}
         }
@@ -192,27 +235,31 @@ impl Host {
     fn answer(&mut self, i: usize, id: Id, ending: Ending) {
         self.begin_step(i);
         self.agents[i].account.throttled_since = None;
-        self.agents[i].state = if ending == Ending::CalledTools { State::Ready } else { State::TurnOver(None) };
-        self.tell(Event::Ended { id, ending, usage: None });
+        self.agents[i].state = if ending == Ending::CalledTools { State::Ready } else { State::TurnOver(false) };
+        self.tell(Event::Ended { id, ending, usage: None, stripped: Vec::new() });
     }
 
-    fn fail(&mut self, i: usize, id: Id) {
-        let (code, message, wait) = FAILURES[self.rng.random_range(0..FAILURES.len())];
+    fn fail(&mut self, i: usize, id: Id, kinds: usize) {
+        let (code, message, wait) = FAILURES[self.rng.random_range(0..kinds)];
         let failure =
             Failure { code: code.into(), message: message.into(), status: None, provider_retry_after_ms: wait };
         let reasoning = Reasoning { present: self.rng.random(), ..Reasoning::default() };
         self.agents[i].account.last_failed = self.elapsed;
         self.agents[i].state = State::Reporting(id, failure.clone());
-        self.tell(Event::Failed { id, failure, response: None, reasoning, user_text: String::new() });
+        let output_began = self.rng.random_ratio(1, 20);
+        self.tell(Event::Failed { id, failure, response: None, reasoning, output_began, user_text: String::new() });
     }
 
     fn stop(&mut self, i: usize) {
         let (next, event) = match self.agents[i].state {
             State::Idle | State::Reporting(..) | State::TurnOver(_) => return,
-            State::Held(id) | State::Recovering(id, _) => (State::TurnOver(None), Event::Cancel { id }),
+            State::Held(id) | State::Recovering(id, _) => (State::TurnOver(false), Event::Cancel { id }),
             State::FollowingUp(id) => (State::Idle, Event::Cancel { id }),
-            State::Sent(id) => (State::TurnOver(None), Event::Ended { id, ending: Ending::Abandoned, usage: None }),
-            State::Ready | State::Failed(_) => (State::TurnOver(None), Event::Tick),
+            State::Sent(id) => (
+                State::TurnOver(false),
+                Event::Ended { id, ending: Ending::Abandoned, usage: None, stripped: Vec::new() },
+            ),
+            State::Ready | State::Failed(_) => (State::TurnOver(false), Event::Tick),
         };
         self.agents[i].state = next;
         self.agents[i].account.throttled_since = None;
@@ -222,7 +269,7 @@ impl Host {
     fn dispose(&mut self, i: usize) {
         self.stop(i);
         self.agents[i] = Agent { step: self.agents[i].step + 1, ..Agent::default() };
-        self.tell(Event::Gone { agent: i.to_string() });
+        self.tell(Event::Gone { agent: AgentId(i.to_string()) });
     }
 
     /// Steps go on across a reload, so a chain that restarted under its old key would be caught.
@@ -241,9 +288,20 @@ impl Host {
         }
     }
 
-    fn pass_up_to(&mut self, most: Millis) {
-        let time = self.any_time(most);
-        self.pass(time);
+    /// A person's attention renews the patience of a conversation and of its subagents.
+    fn renew(&mut self, root: usize) {
+        for i in (0..AGENTS).filter(|&i| i == root || (root == 0 && i >= ROOTS)) {
+            let Agent { account, bound, .. } = &mut self.agents[i];
+            account.throttled_since = account.throttled_since.map(|_| self.elapsed);
+            *bound = (*bound).max(self.elapsed + self.config.patience);
+        }
+    }
+
+    fn sleep(&mut self, length: Millis) {
+        self.pass(self.wake_at.map_or(Millis::ZERO, |at| at - self.wall));
+        self.wall = self.wall + length;
+        self.agents.iter_mut().for_each(|agent| agent.account.age_follow_ups(length));
+        self.tell(Event::Tick);
     }
 
     fn pass(&mut self, time: Millis) {
@@ -257,9 +315,7 @@ impl Host {
     }
 
     fn begin_wait(&mut self, i: usize, state: State) {
-        let longest = self.config.max_delay.filter(|_| !matches!(state, State::FollowingUp(_)));
-        self.agents[i].bound =
-            self.elapsed + longest.unwrap_or(self.config.patience).max(self.config.thinking.backoff.longest);
+        self.agents[i].bound = self.elapsed + self.config.patience + self.config.thinking.backoff.longest + SECOND;
         self.agents[i].state = state;
     }
 
@@ -285,17 +341,21 @@ impl Host {
     /// An answer to a question that is not open, or of the wrong kind, fails the test.
     fn perform(&mut self, action: Action) {
         let id = match &action {
-            Action::Print { .. } | Action::MeasureRequests => return,
-            Action::EndTurn { agent } => return self.stop(agent.parse().unwrap()),
+            Action::Print { .. } | Action::MeasureRequests | Action::EndTurn { .. } => return,
             Action::Send { id, .. } | Action::Waiting { id, .. } | Action::FollowUp { id, .. } => *id,
             Action::Pass { id } | Action::GiveUp { id } | Action::AskOthers { id } => *id,
-            Action::Retry { id } | Action::Replaced { id } | Action::Report { id, .. } => *id,
-            Action::Status { .. } | Action::Output { .. } => unreachable!("never asked for"),
+            Action::Retry { id } | Action::Replaced { id } | Action::Report { id, .. } | Action::Fail { id, .. } => *id,
+            Action::Stop { .. } | Action::Status { .. } | Action::Output { .. } => unreachable!("never asked for"),
         };
         let i = self.agents.iter().position(|agent| question_of(&agent.state) == Some(id)).expect("an open question");
-        let Agent { state, account, switched, .. } = &mut self.agents[i];
+        let Agent { state, account, switched, sent, .. } = &mut self.agents[i];
         *state = match (state.clone(), action) {
-            (State::Held(_), Action::Send { .. }) => State::Sent(id),
+            (State::Held(_), Action::Send { .. }) => {
+                sent.push(self.elapsed);
+                State::Sent(id)
+            }
+            (State::Held(_), Action::GiveUp { .. }) => State::TurnOver(false),
+            (State::Held(_), Action::Fail { failure, .. }) => State::Failed(failure),
             (State::Reporting(_, failure), Action::Report { corrected, .. }) => {
                 State::Failed(corrected.unwrap_or(failure))
             }
@@ -303,17 +363,18 @@ impl Host {
                 if record.policy_key.ends_with(":wait") {
                     account.throttled_since.get_or_insert(self.elapsed);
                 }
-                account.spend_retry(&record, &self.config, self.elapsed);
+                account.spend_retry(&record, &self.config);
                 self.chains.append(i, &record);
                 self.coverage[1] += 1;
                 waiting
             }
+            (waiting @ State::Recovering(..), Action::Waiting { record: None, .. }) => waiting,
             (State::Recovering(..), Action::Retry { .. }) => State::Ready,
             (State::Recovering(_, failure), Action::AskOthers { .. }) => State::Failed(failure),
             (State::Recovering(..), Action::Pass { .. }) if self.rng.random() => State::Ready,
-            (State::Recovering(_, failure), Action::Pass { .. } | Action::GiveUp { .. }) => {
+            (State::Recovering(..), Action::Pass { .. } | Action::GiveUp { .. }) => {
                 self.coverage[3] += 1;
-                State::TurnOver(Some(failure.message))
+                State::TurnOver(true)
             }
             (waiting @ State::FollowingUp(_), Action::Waiting { record: None, .. }) => {
                 account.throttled_since.get_or_insert(self.elapsed);

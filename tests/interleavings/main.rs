@@ -1,7 +1,7 @@
 //! Seeded properties of the core under random interleavings of everything that a host can do.
 
 mod host;
-mod ledger;
+mod rules;
 
 use host::Host;
 use rideout::config::Config;
@@ -23,13 +23,16 @@ fn config(seed: u64) -> Config {
     Config::parse(CONFIGS[seed as usize % CONFIGS.len()], "null").unwrap()
 }
 
-/// The ledger checks each reply: one answer to each question, valid chains, budgets, patience and finite waits.
+/// Each reply is checked: one answer to each question, valid chains, budgets, patience, finite waits and send rates.
 #[test]
 fn every_rule_holds_under_any_interleaving_and_nothing_outlives_its_agent() {
     let mut seen = [0; 4];
     for seed in 0..SEEDS {
         let mut host = Host::new(config(seed), seed);
         (0..MOVES).for_each(|_| host.random_move());
+        if seed % 3 == 0 {
+            host.refuse_everything();
+        }
         host.let_waits_end();
         assert_eq!(host.dispose_everyone(), 0, "seed {seed}");
         seen.iter_mut().zip(host.coverage()).for_each(|(sum, count)| *sum += count);

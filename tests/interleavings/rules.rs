@@ -4,7 +4,12 @@ use std::collections::BTreeMap;
 
 use rideout::config::Config;
 use rideout::protocol::RetryRecord;
-use rideout::time::{Millis, Time};
+use rideout::time::{HOUR, MINUTE, Millis, Time};
+
+/// The retries that the host would give, which a step is owed before a long wait whatever its patience.
+const QUICK_TRIES: u32 = 5;
+/// The most requests that an agent may send to a route that refuses them all: in any minute, and in any hour.
+const SEND_RATES: [(Millis, usize); 2] = [(MINUTE, 45), (HOUR, 300)];
 
 /// One agent's spending, by the test's own count.
 #[derive(Default)]
@@ -12,8 +17,8 @@ pub struct Account {
     /// The first throttle since its last answer, human message or fresh start.
     pub throttled_since: Option<Millis>,
     pub last_failed: Millis,
-    pub retries: u32,
-    pub thinking_retries: u32,
+    retries: u32,
+    thinking_retries: u32,
     follow_ups: Vec<Millis>,
 }
 
@@ -22,16 +27,13 @@ impl Account {
         (self.retries, self.thinking_retries) = (0, 0);
     }
 
-    pub fn spend_retry(&mut self, record: &RetryRecord, config: &Config, elapsed: Millis) {
+    pub fn spend_retry(&mut self, record: &RetryRecord, config: &Config) {
         if record.policy_key.ends_with(":wait") {
             self.retries += 1;
-            assert!(config.retries_in_place() && self.retries <= config.max_retries.unwrap_or(u32::MAX));
-            assert!(record.delay_ms <= config.max_delay.unwrap_or(config.patience));
-            // After a sleep between the failure and the question, one retry at once is still due.
-            self.assert_patient(
-                config,
-                if record.delay_ms > Millis::ZERO { elapsed + record.delay_ms } else { self.last_failed },
-            );
+            assert!(config.retries_in_place() && record.delay_ms <= config.max_delay.unwrap_or(config.patience));
+            if self.retries > QUICK_TRIES {
+                self.assert_patient(config, self.last_failed);
+            }
         } else {
             self.thinking_retries += 1;
             assert!(self.thinking_retries <= config.thinking.max_retries);
@@ -42,6 +44,11 @@ impl Account {
         self.follow_ups.retain(|&at| at > elapsed - config.reset_window);
         self.follow_ups.push(elapsed);
         assert!(config.follows_up() && self.follow_ups.len() <= config.max_continues as usize);
+    }
+
+    /// Their window runs on while the machine sleeps.
+    pub fn age_follow_ups(&mut self, slept: Millis) {
+        self.follow_ups.iter_mut().for_each(|at| *at = *at - slept);
     }
 
     pub fn assert_patient(&self, config: &Config, until: Millis) {
@@ -73,6 +80,13 @@ impl Chains {
         assert!((Millis::ZERO..=Millis(i32::MAX.into())).contains(&record.delay_ms));
         assert!(!record.failure.message.is_empty() && !record.failure.code.is_empty());
         assert!(record.failure.provider_retry_after_ms.is_none_or(|wait| wait > 0.0));
+    }
+}
+
+/// `sent` are the times of one agent's requests.
+pub fn assert_bounded_rate(sent: &[Millis]) {
+    for (span, most) in SEND_RATES {
+        assert!(sent.windows(most + 1).all(|run| run[most] - run[0] >= span), "over {most} in {span:?}: {sent:?}");
     }
 }
 

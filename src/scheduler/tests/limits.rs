@@ -13,7 +13,7 @@ fn a_request_counts_from_the_time_it_left() {
     let ((slow, _), (quick, _)) = (rig.send(rig.ticket(1)), rig.send(rig.ticket(2)));
     for (id, lag) in [(quick, SECOND), (slow, Millis::secs(4))] {
         rig.now = START + lag;
-        rig.gate.departed(rig.now, id);
+        rig.see(id, Seen::Departed);
     }
     let released_at = [3, 4].map(|agent| {
         rig.send(rig.ticket(agent));
@@ -25,7 +25,6 @@ fn a_request_counts_from_the_time_it_left() {
 #[test]
 fn configured_tokens_a_minute_go_by_size_hints_and_let_an_oversized_request_go_alone() {
     let mut rig = Rig::new(Limits { tpm: Some(1000.0), ..Limits::default() });
-    assert!(rig.gate.wants_size());
     let mut held = |agent, size| rig.send(Ticket { size_hint: Some(size), ..rig.ticket(agent) }).1.0 / MINUTE.0;
     assert_eq!([held(1, 600.0), held(2, 300.0), held(3, 300.0), held(4, 5000.0)], [0, 0, 1, 1]);
 }
@@ -34,51 +33,86 @@ fn configured_tokens_a_minute_go_by_size_hints_and_let_an_oversized_request_go_a
 fn configured_concurrency_waits_for_a_request_to_end() {
     let mut rig = Rig::new(Limits { concurrency: Some(1), ..Limits::default() });
     let (first, second) = (rig.ask(1), rig.ask(2));
-    assert_eq!(rig.gate.poll(START), Poll { released: vec![first], wake_at: None });
-    rig.gate.finished(START, first, None);
-    assert_eq!(rig.gate.poll(START).released, [second]);
+    assert_eq!((rig.poll(), rig.scheduler.wake_at()), (vec![first], None));
+    rig.see(first, Seen::Ended(None));
+    assert_eq!(rig.poll(), [second]);
 }
 
 #[test]
-fn a_counter_holds_nothing_until_it_is_spent_and_then_until_its_reset() {
-    let mut rig = Rig::unlimited();
-    assert_eq!([2.0, 1.0, 0.0].map(|left| rig.serve(&[requests_left(left, Millis::secs(20))])), [Millis::ZERO; 3]);
-    assert!((Millis::secs(20)..Millis::secs(21)).contains(&rig.serve(&[])));
+fn neither_a_person_nor_a_deadline_sends_past_the_limits() {
+    let mut rig = Rig::new(Limits { rpm: Some(1.0), ..Limits::default() });
+    rig.serve(&[]);
+    let id = rig.enqueue(rig.ticket(1), Terms { deadline: START + SECOND, ..insisting() });
+    assert_eq!(rig.poll(), []);
+    assert_eq!(rig.scheduler.poll(START + SECOND), [(id, Outcome::Expired)]);
 }
 
 #[test]
-fn a_counter_that_always_reads_empty_is_soon_ignored() {
+fn new_limits_apply_to_those_who_wait_and_count_what_was_sent() {
+    let mut rig = Rig::new(Limits { rpm: Some(1.0), ..Limits::default() });
+    let ids = [1, 2, 3].map(|agent| rig.ask(agent));
+    assert_eq!(rig.poll(), ids[..1]);
+    rig.scheduler.set_limits([("p/m".into(), Limits { rpm: Some(2.0), ..Limits::default() })].into());
+    assert_eq!(rig.poll(), ids[1..2]);
+}
+
+/// A rig whose provider has counted down to a refusal, so long ago that the learner has forgotten it.
+fn with_counter_borne_out(spent: Allowance) -> Rig {
     let mut rig = Rig::unlimited();
-    (0..20).for_each(|_| _ = rig.serve(&[requests_left(0.0, DAY * 365)]));
-    assert!(rig.elapsed() < Millis::minutes(2));
+    rig.serve(&[spent]);
+    let (id, _) = rig.send(rig.ticket(1));
+    rig.see(id, Seen::Refused(Refusal { class: Class::RateLimit, stated_wait: None, allowances: vec![spent] }));
+    rig.now = rig.now + Millis::minutes(6);
+    rig.serve(&[spent]);
+    rig.now = rig.now + Millis::minutes(6);
+    rig
 }
 
 #[test]
-fn a_limit_of_one_is_followed_although_it_always_reads_empty() {
+fn a_counter_holds_nothing_before_a_refusal() {
     let mut rig = Rig::unlimited();
+    (0..20).for_each(|_| _ = rig.serve(&[requests_left(0.0, HOUR)]));
+    assert_eq!(rig.elapsed(), Millis::ZERO);
+}
+
+#[test]
+fn a_counter_that_a_refusal_has_borne_out_is_tested_once_and_then_obeyed() {
     let spent = Allowance { limit: Some(1.0), ..requests_left(0.0, Millis::secs(3)) };
-    assert_eq!([(); 4].map(|()| rig.serve(&[spent]).0 / SECOND.0), [0, 3, 3, 3]);
+    let mut rig = with_counter_borne_out(spent);
+    rig.serve(&[spent]);
+    let (test, held) = rig.send(rig.ticket(1));
+    assert_eq!(held, Millis::ZERO);
+    rig.see(test, Seen::Refused(Refusal { class: Class::RateLimit, stated_wait: None, allowances: vec![spent] }));
+    assert_eq!([(); 3].map(|()| rig.serve(&[spent]).0 / SECOND.0), [3, 3, 3]);
+}
+
+#[test]
+fn a_counter_loses_its_effect_when_requests_pass_against_it() {
+    let mut rig = with_counter_borne_out(requests_left(0.0, DAY));
+    let held: Vec<_> = (0..20).map(|_| rig.serve(&[requests_left(0.0, DAY)])).collect();
+    assert!(held.iter().all(|&wait| wait < MINUTE) && held[10..] == [Millis::ZERO; 10], "{held:?}");
 }
 
 #[test]
 fn impossible_counters_hold_nothing() {
-    let mut rig = Rig::unlimited();
     let zero_limit = Allowance { limit: Some(0.0), ..requests_left(0.0, MINUTE) };
     for allowance in [requests_left(-1.0, MINUTE), requests_left(f64::NAN, MINUTE), zero_limit] {
+        let mut rig = with_counter_borne_out(allowance);
         assert_eq!([rig.serve(&[allowance]), rig.serve(&[allowance])], [Millis::ZERO; 2]);
     }
 }
 
 #[test]
 fn cached_tokens_that_the_provider_does_not_charge_hold_nothing() {
-    let mut rig = Rig::unlimited();
+    let tokens_left =
+        |left| Allowance { unit: Unit::InputTokens, limit: Some(30_000.0), ..requests_left(left, MINUTE) };
+    let mut rig = with_counter_borne_out(tokens_left(0.0));
     for step in 1..=10 {
         let (id, held) = rig.send(rig.ticket(1));
-        let (limit, remaining) = (Some(30_000.0), Some(30_000.0 - 1000.0 * f64::from(step)));
-        let allowance = Allowance { unit: Unit::InputTokens, limit, remaining, ..requests_left(0.0, MINUTE) };
-        rig.gate.accepted(rig.now, id, &[allowance]);
-        rig.gate.finished(rig.now, id, Some(Usage { input: 1000.0, cached: 100_000.0, output: 200.0 }));
+        rig.see(id, Seen::Accepted(vec![tokens_left(30_000.0 - 1000.0 * f64::from(step))]));
+        rig.see(id, Seen::Ended(Some(Usage { input: 1000.0, cached: 100_000.0, output: 200.0 })));
         assert_eq!(held, Millis::ZERO, "step {step}");
+        rig.now = rig.now + SECOND;
     }
 }
 
@@ -93,7 +127,7 @@ fn a_limit_quoted_in_an_error_is_believed_after_one_rejection() {
     let window = Millis::minutes(5);
     let quote =
         Allowance { unit: Unit::Requests, limit: Some(12.0), window: Some(window), remaining: None, resets_in: None };
-    rig.gate.rejected(rig.now, id, &Refusal { class: Class::RateLimit, stated_wait: None, allowances: vec![quote] });
-    (1..20).for_each(|later| _ = rig.gate.poll(rig.now + Millis(later)));
-    assert_eq!(rig.gate.learned(rig.now + Millis(20)), [Learned::Window { unit: Unit::Requests, limit: 12.0, window }]);
+    rig.see(id, Seen::Refused(Refusal { class: Class::RateLimit, stated_wait: None, allowances: vec![quote] }));
+    (1..20).for_each(|later| _ = rig.scheduler.poll(rig.now + Millis(later)));
+    assert_eq!(rig.learned(), [Learned::Window { unit: Unit::Requests, limit: 12.0, window }]);
 }

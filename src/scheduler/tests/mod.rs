@@ -1,29 +1,31 @@
-//! The gate's promises, checked on a virtual clock. How well it paces is checked in the testbed's simulator.
+//! The promises of the scheduler and its gates, on a virtual clock. How well they pace is checked in the simulator.
 
-mod closures;
 mod limits;
 mod queueing;
 mod robustness;
+mod waits;
 
 use super::*;
-use crate::signals::Unit;
-use crate::time::{DAY, HOUR, MINUTE};
+use crate::gate::{Learned, Refusal, Usage};
+use crate::signals::{Allowance, Class, Unit};
+use crate::time::{DAY, HOUR, MINUTE, Millis, SECOND};
 
 const START: Time = Time(1_800_000_000_000);
 
-/// A gate and its clock.
+/// A scheduler with one route, and its clock.
 struct Rig {
-    gate: Gate,
+    scheduler: Scheduler,
+    route: Route,
     now: Time,
-    last_id: TicketId,
-    /// The end of the latest stated wait, which the engine keeps for the request that was told.
-    told_until: Time,
-    released: Vec<TicketId>,
+    last_id: u64,
+    released: Vec<Id>,
 }
 
 impl Rig {
     fn new(limits: Limits) -> Rig {
-        Rig { gate: Gate::new(limits), now: START, last_id: 0, told_until: START, released: Vec::new() }
+        let (mut scheduler, route) = (Scheduler::default(), Route { provider: "p".into(), model: "m".into() });
+        scheduler.set_limits([("p".into(), limits)].into());
+        Rig { scheduler, route, now: START, last_id: 0, released: Vec::new() }
     }
 
     fn unlimited() -> Rig {
@@ -34,65 +36,100 @@ impl Rig {
         self.now - START
     }
 
-    fn enqueue(&mut self, ticket: Ticket) -> TicketId {
+    fn enqueue(&mut self, ticket: Ticket, terms: Terms) -> Id {
         self.last_id += 1;
-        self.gate.enqueue(self.now, Ticket { id: self.last_id, ..ticket });
-        self.last_id
+        self.scheduler.enqueue(
+            self.now,
+            &self.route,
+            Ticket { id: Id(self.last_id), queued: self.now, ..ticket },
+            terms,
+        );
+        Id(self.last_id)
     }
 
     fn ticket(&self, agent: u64) -> Ticket {
-        Ticket { agent: AgentKey(agent), since: self.now, ..Ticket::default() }
+        Ticket { agent: Some(AgentKey(agent)), since: self.now, ..Ticket::default() }
     }
 
-    fn ask(&mut self, agent: u64) -> TicketId {
-        self.enqueue(self.ticket(agent))
+    fn retry(&self, agent: u64) -> Ticket {
+        Ticket { misses: 1, ..self.ticket(agent) }
+    }
+
+    fn ask(&mut self, agent: u64) -> Id {
+        self.enqueue(self.ticket(agent), Terms::default())
+    }
+
+    fn see(&mut self, id: Id, seen: Seen) {
+        self.scheduler.observe(self.now, &self.route, id, seen);
+    }
+
+    /// The tickets that are sent now.
+    fn poll(&mut self) -> Vec<Id> {
+        let settled = self.scheduler.poll(self.now).into_iter();
+        settled.map(|(id, outcome)| if outcome == Outcome::Sent { id } else { panic!("{id:?} expired") }).collect()
     }
 
     /// Moves the clock on to the next release.
-    fn next(&mut self) -> TicketId {
+    fn next(&mut self) -> Id {
         while self.released.is_empty() {
-            let poll = self.gate.poll(self.now);
-            self.released = poll.released;
+            self.released = self.poll();
             if self.released.is_empty() {
-                self.now = poll.wake_at.expect("something is queued");
+                self.now = self.scheduler.wake_at().expect("something is queued");
             }
         }
         self.released.remove(0)
     }
 
     /// Queues a ticket and waits for it. Returns its id and how long it was held.
-    fn send(&mut self, ticket: Ticket) -> (TicketId, Millis) {
-        let (id, asked) = (self.enqueue(ticket), self.now);
+    fn send(&mut self, ticket: Ticket) -> (Id, Millis) {
+        let (id, asked) = (self.enqueue(ticket, Terms::default()), self.now);
         assert_eq!(self.next(), id);
         (id, self.now - asked)
+    }
+
+    fn answer(&mut self, id: Id, allowances: &[Allowance]) {
+        self.see(id, Seen::Accepted(allowances.to_vec()));
+        self.see(id, Seen::Ended(None));
     }
 
     /// Sends a request that is answered at once with `allowances`. Returns how long it was held.
     fn serve(&mut self, allowances: &[Allowance]) -> Millis {
         let (id, held) = self.send(self.ticket(1));
-        self.gate.accepted(self.now, id, allowances);
-        self.gate.finished(self.now, id, None);
+        self.answer(id, allowances);
         held
     }
 
-    fn reject(&mut self, id: TicketId, class: Class, stated_wait: Option<Millis>) {
-        self.told_until = self.now + stated_wait.unwrap_or(Millis::ZERO);
-        self.gate.rejected(self.now, id, &Refusal { class, stated_wait, allowances: Vec::new() });
+    fn reject(&mut self, id: Id, class: Class, stated_wait: Option<Millis>) {
+        self.see(id, Seen::Refused(Refusal { class, stated_wait, allowances: Vec::new() }));
+    }
+
+    /// Has a new step of the agent's turned away.
+    fn refuse(&mut self, agent: u64, class: Class, stated_wait: Option<Millis>) {
+        let (id, _) = self.send(self.ticket(agent));
+        self.reject(id, class, stated_wait);
     }
 
     /// Has one step turned away by `refuse` until `span` has passed. Returns the gaps between its attempts.
-    fn gaps(&mut self, span: Millis, refuse: impl Fn(&mut Rig, TicketId)) -> Vec<Millis> {
+    fn gaps(&mut self, span: Millis, refuse: impl Fn(&mut Rig, Id)) -> Vec<Millis> {
         let (ticket, mut gaps) = (self.ticket(1), Vec::new());
         while self.now - ticket.since < span && gaps.len() < 1000 {
-            let (id, held) = self.send(Ticket { misses: gaps.len() as u32, not_before: self.told_until, ..ticket });
+            let (id, held) = self.send(Ticket { misses: gaps.len() as u32, ..ticket });
             refuse(self, id);
             gaps.push(held);
         }
         gaps.split_off(1)
+    }
+
+    fn learned(&self) -> Vec<Learned> {
+        self.scheduler.gate(&self.route).map_or(Vec::new(), |gate| gate.describe(self.now))
     }
 }
 
 fn requests_left(remaining: f64, resets_in: Millis) -> Allowance {
     let (remaining, resets_in) = (Some(remaining), Some(resets_in));
     Allowance { unit: Unit::Requests, limit: Some(10.0), window: None, remaining, resets_in }
+}
+
+fn insisting() -> Terms {
+    Terms { insists_at: Time::PAST, is_urgent: true, ..Terms::default() }
 }

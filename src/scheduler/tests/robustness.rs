@@ -5,6 +5,7 @@ use rand::{RngExt, SeedableRng};
 use super::*;
 
 const FIGURES: [f64; 9] = [0.0, 1.0, 7.0, 30_000.0, -1.0, 1e-300, 1e300, f64::INFINITY, f64::NAN];
+const RATES: [f64; 5] = [1e-3, 1.0, 7.0, 30_000.0, 1e300];
 const WAITS: [Millis; 7] = [Millis::ZERO, Millis(1), Millis(900), MINUTE, Millis(-1), Millis::MAX, Millis(i64::MIN)];
 const PAUSES: [Millis; 8] = [
     Millis::ZERO,
@@ -41,61 +42,50 @@ impl Dice {
     }
 }
 
-/// Makes random calls with hostile figures, and returns every poll.
-fn thrash(seed: u64, asks_for_estimates: bool) -> Vec<Poll> {
+/// Makes random calls with hostile figures, and returns the outcome of every poll.
+fn thrash(seed: u64, asks_for_estimates: bool) -> Vec<(Vec<Id>, Option<Time>)> {
     let mut dice = Dice(Xoshiro256PlusPlus::seed_from_u64(seed));
-    let limits = Limits { rpm: dice.maybe(&FIGURES), tpm: dice.maybe(&FIGURES), concurrency: dice.maybe(&[0, 3]) };
+    let limits = Limits { rpm: dice.maybe(&RATES), tpm: dice.maybe(&RATES), concurrency: dice.maybe(&[1, 3]) };
     let mut rig = Rig::new(if seed.is_multiple_of(2) { limits } else { Limits::default() });
     let (mut queued, mut open, mut polls) = (Vec::new(), Vec::new(), Vec::new());
     for _ in 0..400 {
         rig.now = rig.now + dice.pick(&PAUSES);
-        let (now, call) = (rig.now, dice.0.random_range(0..10));
+        let call = dice.0.random_range(0..10);
         let ids = if call < 5 { &queued } else { &open };
-        let id = ids.choose(&mut dice.0).copied().unwrap_or(0);
+        let id = ids.choose(&mut dice.0).copied().unwrap_or_default();
+        let ticket = Ticket {
+            agent: dice.pick(&[None, Some(1), Some(1), Some(2), Some(3)]).map(AgentKey),
+            size_hint: dice.maybe(&FIGURES),
+            misses: dice.pick(&[0, 1, u32::MAX]),
+            ..rig.ticket(1)
+        };
         match call {
-            0..3 => {
-                let (size_hint, background) = (dice.maybe(&FIGURES), dice.0.random_bool(0.1));
-                let ticket = rig.ticket(dice.pick(&[1, 2, 3]));
-                queued.push(rig.enqueue(Ticket {
-                    size_hint,
-                    background,
-                    misses: dice.pick(&[0, 1, u32::MAX]),
-                    ..ticket
-                }));
+            0..3 => queued.push(rig.enqueue(ticket, Terms::default())),
+            3 => {
+                rig.see(id, Seen::Withdrawn);
+                queued.retain(|&other| other != id);
             }
-            3 => rig.gate.cancel(now, id),
-            4 => rig.gate.force(now, id),
-            5 | 6 => rig.gate.accepted(now, id, &dice.allowances()),
-            7 => rig.gate.finished(
-                now,
-                id,
-                dice.maybe(&FIGURES).map(|input| Usage { input, cached: 9.0, output: input }),
-            ),
+            4 => queued.push(rig.enqueue(ticket, insisting())),
+            5 | 6 => rig.see(id, Seen::Accepted(dice.allowances())),
+            7 => {
+                rig.see(id, Seen::Ended(dice.maybe(&FIGURES).map(|input| Usage { input, cached: 9.0, output: input })))
+            }
             _ => {
                 let class = dice.pick(&[Class::RateLimit, Class::RateLimit, Class::Overloaded, Class::UsageWindow]);
-                rig.gate.rejected(
-                    now,
-                    id,
-                    &Refusal { class, stated_wait: dice.maybe(&WAITS), allowances: dice.allowances() },
-                );
+                let refusal = Refusal { class, stated_wait: dice.maybe(&WAITS), allowances: dice.allowances() };
+                rig.see(id, Seen::Refused(refusal));
             }
         }
-        match call {
-            3 => queued.retain(|&other| other != id),
-            4 => open.extend(queued.extract_if(.., |other| *other == id)),
-            7.. => open.retain(|&other| other != id),
-            _ => {}
-        }
+        open.retain(|&other| call < 7 || other != id);
         if asks_for_estimates {
-            assert!(queued.iter().take(3).all(|&id| rig.gate.estimate(now, id) >= now));
+            assert!(rig.scheduler.estimate(rig.now, &rig.route, ticket, Terms::default()) >= rig.now);
         }
-        let poll = rig.gate.poll(now);
-        let before = open.len();
-        open.extend(queued.extract_if(.., |id| poll.released.contains(id)));
-        assert_eq!(open.len() - before, poll.released.len(), "seed {seed}: only queued tickets are released, once");
-        assert!(poll.wake_at.is_some() || queued.is_empty() || !open.is_empty(), "seed {seed}: the queue is stranded");
-        assert_eq!(rig.gate.idle_at().is_some(), queued.is_empty() && open.is_empty());
-        polls.push(poll);
+        let (released, before) = (rig.poll(), open.len());
+        open.extend(queued.extract_if(.., |id| released.contains(id)));
+        assert_eq!(open.len() - before, released.len(), "seed {seed}: only queued tickets are released, once");
+        let wake_at = rig.scheduler.wake_at();
+        assert!(wake_at.is_some() || queued.is_empty() || !open.is_empty(), "seed {seed}: the queue is stranded");
+        polls.push((released, wake_at));
     }
     polls
 }

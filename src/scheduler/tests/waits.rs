@@ -3,43 +3,64 @@ use super::*;
 #[test]
 fn a_stated_wait_holds_the_whole_route_and_ends_on_time() {
     let mut rig = Rig::unlimited();
-    let (id, _) = rig.send(rig.ticket(1));
-    rig.reject(id, Class::RateLimit, Some(Millis(7300)));
-    let other = rig.ask(2);
-    assert!((Millis(7300)..Millis(7320)).contains(&(rig.gate.estimate(rig.now, other) - START)));
-    assert_eq!(rig.next(), other);
-    assert!((Millis(7300)..Millis(7320)).contains(&rig.elapsed()));
+    rig.refuse(1, Class::RateLimit, Some(Millis(7300)));
+    let on_time = Millis(7300)..Millis(7320);
+    let newcomer = Ticket { queued: START, ..rig.ticket(2) };
+    assert!(on_time.contains(&(rig.scheduler.estimate(START, &rig.route, newcomer, Terms::default()) - START)));
+    assert!(on_time.contains(&rig.send(newcomer).1));
 }
 
 #[test]
-fn a_forced_request_that_is_accepted_lifts_a_stated_wait() {
+fn one_agents_wait_holds_another_for_under_a_minute_and_then_binds_only_itself() {
     let mut rig = Rig::unlimited();
-    let (id, _) = rig.send(rig.ticket(1));
-    rig.reject(id, Class::UsageWindow, Some(Millis::hours(3)));
-    rig.now = rig.now + MINUTE;
-    let (forced, other) = (rig.ask(1), rig.ask(2));
-    rig.gate.force(rig.now, forced);
-    assert!(rig.gate.closed_until(rig.now).is_some());
-    rig.gate.accepted(rig.now, forced, &[]);
-    assert_eq!(rig.next(), other);
-    assert!(rig.elapsed() < MINUTE + SECOND);
+    rig.refuse(1, Class::RateLimit, Some(Millis::minutes(4)));
+    let told = rig.enqueue(rig.retry(1), Terms::default());
+    let (other, held) = rig.send(rig.ticket(2));
+    assert!(held < MINUTE);
+    rig.answer(other, &[]);
+    assert!(rig.send(rig.ticket(3)).1 < SECOND);
+    assert_eq!((rig.next(), rig.elapsed().0 / MINUTE.0), (told, 4));
+}
+
+#[test]
+fn the_answer_to_a_later_request_replaces_a_wait() {
+    let mut rig = Rig::unlimited();
+    rig.refuse(1, Class::UsageWindow, Some(Millis::hours(3)));
+    let urged = rig.enqueue(rig.retry(1), insisting());
+    assert_eq!(rig.poll(), [urged]);
+    rig.reject(urged, Class::RateLimit, Some(Millis::secs(5)));
+    assert_eq!(rig.send(rig.retry(1)).1.0 / SECOND.0, 5);
 }
 
 #[test]
 fn a_request_sent_before_a_stated_wait_does_not_lift_it() {
     let mut rig = Rig::unlimited();
-    let ((slow, _), (id, _)) = (rig.send(rig.ticket(1)), rig.send(rig.ticket(2)));
-    rig.reject(id, Class::RateLimit, Some(MINUTE));
-    rig.gate.accepted(rig.now, slow, &[]);
-    assert!(rig.gate.closed_until(rig.now).is_some());
+    let (slow, _) = rig.send(rig.ticket(1));
+    rig.refuse(2, Class::RateLimit, Some(Millis::secs(30)));
+    rig.see(slow, Seen::Accepted(Vec::new()));
+    assert!(rig.send(rig.ticket(3)).1 >= Millis::secs(30));
+}
+
+#[test]
+fn the_end_of_another_request_allows_a_probe_until_that_has_proved_useless() {
+    let mut rig = Rig::unlimited();
+    let open = [2, 3, 4, 5].map(|agent| rig.send(rig.ticket(agent)).0);
+    rig.refuse(1, Class::RateLimit, Some(MINUTE));
+    let waits = open.map(|other| {
+        rig.answer(other, &[]);
+        let (probe, held) = rig.send(rig.retry(1));
+        rig.reject(probe, Class::RateLimit, Some(MINUTE));
+        held.0 / SECOND.0
+    });
+    assert!(waits[..2] == [0, 0] && waits[2..].iter().all(|&wait| wait >= 60), "{waits:?}");
 }
 
 #[test]
 fn an_endless_429_costs_under_200_requests_in_six_hours_whatever_short_wait_it_states() {
-    for hint in [None, Some(Millis(-5)), Some(Millis::ZERO), Some(Millis(1)), Some(SECOND)] {
-        let gaps = Rig::unlimited().gaps(Millis::hours(6), |rig, id| rig.reject(id, Class::RateLimit, hint));
-        assert!(gaps.len() < 200, "{} requests with hint {hint:?}", gaps.len());
-        assert!(gaps.iter().all(|&gap| gap >= hint.unwrap_or_default() && gap <= Millis::minutes(5)));
+    for wait in [None, Some(Millis(-5)), Some(Millis::ZERO), Some(Millis(1)), Some(SECOND)] {
+        let gaps = Rig::unlimited().gaps(Millis::hours(6), |rig, id| rig.reject(id, Class::RateLimit, wait));
+        assert!(gaps.len() < 200, "{} requests when told {wait:?}", gaps.len());
+        assert!(gaps.iter().all(|&gap| gap >= wait.unwrap_or_default() && gap <= Millis::minutes(5)));
         assert!(gaps[gaps.len() - 1] >= Millis::minutes(2));
     }
 }
@@ -51,49 +72,44 @@ fn a_false_wait_is_found_out_although_two_agents_keep_renewing_it() {
     while rig.elapsed() < MINUTE && sent < 1000 {
         // Each rejection is heard only after the other agent has gone again.
         rig.reject(open.remove(0), Class::RateLimit, Some(Millis(30)));
-        open.push(rig.send(Ticket { not_before: rig.told_until, ..rig.ticket(1 + sent % 2) }).0);
+        open.push(rig.send(rig.retry(1 + sent % 2)).0);
         sent += 1;
     }
     assert!(sent < 60, "{sent} requests in a minute");
 }
 
 #[test]
-fn an_error_inside_every_accepted_stream_is_an_outage_too() {
+fn an_error_inside_every_accepted_stream_is_backed_off_too() {
     let gaps = Rig::unlimited().gaps(Millis::hours(6), |rig, id| {
-        rig.gate.accepted(rig.now, id, &[]);
+        rig.see(id, Seen::Accepted(Vec::new()));
         rig.reject(id, Class::Overloaded, None);
     });
     assert!(gaps.len() < 200, "{} requests", gaps.len());
 }
 
 #[test]
-fn a_usage_window_with_no_reset_is_probed_after_ten_minutes_doubling_to_an_hour() {
-    let gaps = Rig::unlimited().gaps(Millis::hours(3), |rig, id| rig.reject(id, Class::UsageWindow, None));
-    assert_eq!(gaps, [10, 20, 40, 60, 60].map(Millis::minutes));
-}
-
-#[test]
-fn one_probe_serves_everyone_who_waits_for_a_usage_window() {
-    let mut rig = Rig::unlimited();
-    let (id, _) = rig.send(rig.ticket(1));
-    rig.reject(id, Class::UsageWindow, None);
-    (1..=5).for_each(|agent| _ = rig.ask(agent));
-    let probe = rig.next();
-    rig.now = rig.now + Millis::secs(10);
-    assert!(rig.released.is_empty() && rig.gate.poll(rig.now).released.is_empty());
-    rig.gate.accepted(rig.now, probe, &[]);
-    (2..=5).for_each(|_| _ = rig.next());
-    assert!(rig.elapsed() < Millis::minutes(11));
-}
-
-#[test]
-fn a_wait_of_a_century_or_more_needs_one_timer() {
-    for wait in [DAY * 36_500, Millis::MAX] {
-        let mut rig = Rig::unlimited();
-        let (id, _) = rig.send(rig.ticket(1));
-        rig.reject(id, Class::RateLimit, Some(wait));
-        rig.ask(1);
-        let wakes = std::iter::successors(Some(START), |&now| rig.gate.poll(now).wake_at);
-        assert!(wakes.take(10).any(|at| at >= START + wait));
+fn a_long_wait_is_checked_every_twenty_minutes() {
+    for wait in [None, Some(Millis::hours(5)), Some(DAY * 36_500), Some(Millis::MAX)] {
+        let gaps = Rig::unlimited().gaps(HOUR, |rig, id| rig.reject(id, Class::UsageWindow, wait));
+        assert_eq!(gaps.iter().map(|gap| gap.0 / MINUTE.0).collect::<Vec<_>>(), [20; 3], "when told {wait:?}");
     }
+}
+
+#[test]
+fn a_reset_that_does_not_open_the_route_is_retried_within_seconds_and_then_backs_off() {
+    let gaps = Rig::unlimited().gaps(HOUR, |rig, id| rig.reject(id, Class::UsageWindow, Some(Millis::minutes(7))));
+    assert_eq!(gaps[..5].iter().map(|gap| gap.0 / SECOND.0).collect::<Vec<_>>(), [420, 2, 6, 18, 54]);
+}
+
+#[test]
+fn one_check_serves_all_who_were_refused_and_nobody_else_is_held() {
+    let mut rig = Rig::unlimited();
+    (1..=5).for_each(|agent| rig.refuse(agent, Class::UsageWindow, None));
+    assert_eq!(rig.elapsed(), Millis::ZERO);
+    (1..=5).for_each(|agent| _ = rig.enqueue(rig.retry(agent), Terms::default()));
+    let check = rig.next();
+    rig.now = rig.now + Millis::secs(10);
+    assert!(rig.released.is_empty() && rig.poll().is_empty());
+    rig.see(check, Seen::Accepted(Vec::new()));
+    assert_eq!(rig.poll().len(), 4);
 }
