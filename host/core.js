@@ -1,6 +1,7 @@
 // Carries events to the Rust core and its answers back, and owns the one timer.
 import { randomUUID } from 'node:crypto'
 import { loadBackend } from './backend.js'
+import { HttpObserver } from './http-observer.js'
 import { PREFIX } from './log.js'
 
 /** @import { Agent } from './dsh.js' */
@@ -50,6 +51,8 @@ export class Core {
   failedAttempts = new WeakMap()
   /** @type {WeakMap<Agent, Promise<void> | undefined>} The agents whose log the core has been given, or soon will be. */
   logsRead = new WeakMap()
+  /** It lives as long as the core, since a request may wait through a change of config. */
+  http
 
   #log
   #rows
@@ -79,6 +82,7 @@ export class Core {
     this.#rows = rowsOf(mainRow, ompRow)
     log('debug', `using the ${this.#backend.name} core: ${this.#backend.reason}`)
     this.setup = this.#start()
+    this.http = new HttpObserver(this)
   }
 
   /**

@@ -1,7 +1,6 @@
 // The `llm/stream` seam, which sees every request: steps, titles and compactions.
 import { Attempt, STOPPED } from './attempt.js'
 import { forCore } from './failure.js'
-import { HttpObserver } from './http-observer.js'
 import { purposeOf } from './purpose.js'
 
 /** @import { Job, Tools } from './attempt.js' */
@@ -12,7 +11,7 @@ import { purposeOf } from './purpose.js'
 export function watchRequests({ ctx, host, core, agents }) {
   const canResend = host.offers('repairing reasoning and retrying compactions')
   /** @type {Tools} */
-  const tools = { core, host, llm: ctx.llm, http: new HttpObserver(core), repairs: core.setup.repairs && canResend }
+  const tools = { core, host, llm: ctx.llm, http: core.http, repairs: core.setup.repairs && canResend }
   ctx.effect(() => tools.http.listen())
 
   /**
