@@ -28,6 +28,6 @@ impl Model for Concurrency {
     }
 
     fn describe(&self, _: Unit, limit: f64) -> Learned {
-        Learned::Concurrency { limit }
+        Learned::Concurrency { limit: limit.max(1.0) }
     }
 }
