@@ -11,7 +11,8 @@ globalThis.__ModuleLoader__.load({
     const SLOT_ORDER = 15
 
     const SECOND = 1000
-    const HOUR = 3600 * SECOND
+    const MINUTE = 60 * SECOND
+    const HOUR = 60 * MINUTE
     /** An idle conversation is asked too, since its subagents may be at work. Failed polls back off to `slowest`. */
     const POLL_MS = { busy: SECOND, idle: 4 * SECOND, slowest: 30 * SECOND }
     const TIMEOUT_MS = 10 * SECOND
@@ -33,6 +34,7 @@ globalThis.__ModuleLoader__.load({
       retry: ['Next try at {time}', '将于 {time} 重试'],
       hold: ['Sending at {time}', '将于 {time} 发送'],
       'follow-up': ['Continuing at {time}', '将于 {time} 继续'],
+      resets: ['Limit resets at {time}', '限额将于 {time} 重置'],
       hours: ['in {h}h {m}m {s}s', '还剩 {h} 小时 {m} 分 {s} 秒'],
       minutes: ['in {m}m {s}s', '还剩 {m} 分 {s} 秒'],
       seconds: ['in {s}s', '还剩 {s} 秒'],
@@ -151,7 +153,10 @@ globalThis.__ModuleLoader__.load({
         // The host read its clock during the call. Moving the skew no more than that demands keeps the times steady.
         const skew = (this.#skew = Math.min(Math.max(this.#skew, now - Date.now()), now - sent))
         if (!shown) return { wait: null }
-        const wait = { ...shown, since: shown.since - skew, nextTry: shown.nextTry - skew, waiting: agents.length }
+        const [since, nextTry] = [shown.since - skew, shown.nextTry - skew]
+        // The reset is news only if the next try is a check well before it.
+        const resets = shown.resets && shown.resets > shown.nextTry + MINUTE ? shown.resets - skew : null
+        const wait = { ...shown, since, nextTry, resets, waiting: agents.length }
         // The host drops for good a component that throws, so what could not be drawn counts as a failed call.
         const texts = [wait.route.provider, wait.route.model, wait.kind, wait.cause ?? '', wait.message ?? '']
         if (texts.every(text => typeof text === 'string') && new Date(wait.nextTry).getTime()) return { wait }
@@ -171,18 +176,19 @@ globalThis.__ModuleLoader__.load({
      * In the browser's zone, and in its regional style if it has one for the UI's language.
      * @param {Translate} t
      * @param {Shown} wait
+     * @param {string} [text] the one to put the time in
      */
-    function nextTryText(t, { kind, since, nextTry }) {
+    function timeText(t, wait, text = wait.kind, at = wait.nextTry) {
       const language = t('language')
       const locale = navigator.languages.find(tag => tag.startsWith(language)) ?? language
-      const date = new Date(nextTry)
+      const date = new Date(at)
       const time = date.toLocaleString(locale, {
         ...(date.toDateString() !== new Date().toDateString() && { month: 'short', day: 'numeric' }),
         hour: 'numeric',
         minute: '2-digit',
-        ...(nextTry - since < HOUR && { second: '2-digit' }),
+        ...(at - wait.since < HOUR && { second: '2-digit' }),
       })
-      return t(kind, { time })
+      return t(text, { time })
     }
 
     /**
@@ -217,8 +223,9 @@ globalThis.__ModuleLoader__.load({
         return h(
           react.Fragment,
           {},
-          h('time', { dateTime: new Date(wait.nextTry).toISOString() }, nextTryText(t, wait)),
+          h('time', { dateTime: new Date(wait.nextTry).toISOString() }, timeText(t, wait)),
           h('span', { role: 'timer' }, countdownText(t, left)),
+          wait.resets && h('span', {}, timeText(t, wait, 'resets', wait.resets)),
         )
       }
 
@@ -302,7 +309,7 @@ globalThis.__ModuleLoader__.load({
         useEffect(() => watch.start(running), [watch, running])
         // A screen reader hears of a new cause or model, and not of each tick or retry.
         const cause = wait && `${t(wait.cause ?? 'pacing')}: ${wait.route.model}`
-        const spoken = useMemo(() => wait && `${cause}. ${nextTryText(t, wait)}`, [cause])
+        const spoken = useMemo(() => wait && `${cause}. ${timeText(t, wait)}`, [cause])
         return h(
           react.Fragment,
           {},

@@ -4,7 +4,7 @@ import type { WaitView } from '../host/protocol.js'
 
 export type Endpoint = 'status' | 'try-now' | 'stop'
 
-/** A wait on show. `nextTry` is on the browser's clock, and `overAt` is when the host first stopped reporting it. */
+/** A wait on show. Its times are on the browser's clock, and `overAt` is when the host first stopped reporting it. */
 export type Shown = WaitView & { waiting: number; overAt?: number }
 
 export type Translate = (key: string, values?: Record<string, string | number>) => string

@@ -1,6 +1,6 @@
 // `/rideout`, run through the host's command registry.
 import assert from 'node:assert/strict'
-import { AN_HOUR, briefThrottle, throttle } from '../support/cues.js'
+import { AN_HOUR, briefThrottle, longThrottle } from '../support/cues.js'
 import { check, onSharedStage } from '../support/stage.js'
 
 const firstLine = ({ text }) => text.split('\n')[0]
@@ -9,23 +9,23 @@ onSharedStage(
   '/rideout',
   {},
   stage => {
-    check('says who waits, for what and until when, then counts the throttle as ridden out', async () => {
-      const agent = await stage().agent({ script: [throttle(AN_HOUR)] })
+    check('says who waits, for what and until when, then counts both throttles as ridden out', async () => {
+      const agent = await stage().agent({ script: [longThrottle(AN_HOUR)] })
       const calm = await agent.command('/rideout')
       assert.equal(calm.kind, 'success')
 
       await agent.say()
-      await agent.event('llm/retry')
+      await agent.event('llm/retry', 2)
       const waiting = await agent.command('/rideout')
       assert.notEqual(firstLine(waiting), firstLine(calm))
-      assert.match(firstLine(waiting), /\d\d:\d\d/)
+      assert.match(firstLine(waiting), /Next try at .*\d\d:\d\d.*resets at .*\d\d:\d\d/)
       for (const part of ['this session', 'mock-openai/m1']) assert.ok(waiting.text.includes(part), waiting.text)
 
       await agent.command('/rideout now')
       assert.deepEqual(await agent.settled(), ['completed'])
       const { text } = await agent.command('/rideout')
       assert.ok(!text.includes('this session'), text)
-      assert.match(text, /ridden out: 1/)
+      assert.match(text, /ridden out: 2/)
     })
 
     check('explain gives the verdict and the stated wait of a pasted error', async () => {

@@ -2,9 +2,9 @@
 import assert from 'node:assert/strict'
 import { AN_HOUR, badSignature, briefThrottle, throttle } from '../support/cues.js'
 import { OMP_ROW, ROW } from '../support/home.js'
-import { ANTHROPIC } from '../support/overlay.js'
+import { ANTHROPIC, DEEPSEEK, OPENAI } from '../support/overlay.js'
 import { followUps, isOurs, textOf } from '../support/sessions.js'
-import { check, freshHome, onEachHost, onSharedStage, Stage } from '../support/stage.js'
+import { check, freshHome, onEachHost, onSharedStage, ownStage, Stage } from '../support/stage.js'
 
 /** Boots a host whose patch file holds exactly `text`. */
 async function stageWith(t, host, text) {
@@ -75,10 +75,10 @@ onEachHost(
       assert.deepEqual(await agent.task(), ['error', 'error'])
       const firstTurn = agent.events('llm/retry').filter(({ turn }) => turn === 1)
       assert.deepEqual(firstTurn.map(isOurs), [false, true, true])
-      assert.deepEqual(
-        firstTurn.filter(isOurs).map(({ delayMs }) => delayMs),
-        [100, 200],
-      )
+      // A backoff runs from the refusal, and a row gives what is left of it.
+      const [, second, third, fourth] = (await agent.requests()).map(({ at }) => at)
+      assert.ok(third - second >= 100 && fourth - third >= 200, `requests at ${[second, third, fourth]}`)
+      assert.ok(firstTurn[1].delayMs <= 100 && firstTurn[2].delayMs <= 200, JSON.stringify(firstTurn))
       assert.deepEqual(followUps(agent.log).map(textOf), ['请继续'])
     })
 
@@ -134,7 +134,10 @@ onSharedStage('The keys that are new', { config: TAUGHT }, stage => {
   })
 
   check('a class in excludeCodes is left to the host', async () => {
-    const agent = await stage().agent({ script: [throttle(AN_HOUR, { message: 'Daily usage limit reached.' })] })
+    const agent = await stage().agent(
+      { script: [throttle(AN_HOUR, { message: 'Daily usage limit reached.' })] },
+      DEEPSEEK,
+    )
     assert.deepEqual(await agent.task(), ['error'])
     assert.deepEqual(await agent.statuses(), [429])
   })
@@ -145,6 +148,15 @@ onSharedStage('The keys that are new', { config: TAUGHT }, stage => {
     const agents = [first, await stage().agentOn(first.route), await stage().agentOn(first.route)]
     assert.deepEqual((await Promise.all(agents.map(agent => agent.task()))).flat(), Array(3).fill('completed'))
     assert.deepEqual(await first.statuses(), Array(6).fill(200))
+  })
+})
+
+onEachHost('Under a limit of two requests at once', host => {
+  check('a session gets its title', async t => {
+    const stage = await ownStage(t, host, { config: { limits: { [OPENAI]: { concurrency: 2 } } }, titles: true })
+    const agent = await stage.agent({ latencyMs: 200 })
+    assert.deepEqual(await agent.task(), ['completed'])
+    await stage.driver.child.until(() => agent.events('session/title').some(({ source }) => source.kind === 'provider'))
   })
 })
 

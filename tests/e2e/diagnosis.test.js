@@ -1,6 +1,6 @@
 // What the adapters make of a provider's failures, and what the plugin then does.
 import assert from 'node:assert/strict'
-import { AN_HOUR, briefThrottle, throttle } from '../support/cues.js'
+import { A_WHILE, briefThrottle, throttle } from '../support/cues.js'
 import { ANTHROPIC, DEEPSEEK, OPENAI, ROUTES } from '../support/overlay.js'
 import { isOurs } from '../support/sessions.js'
 import { check, onSharedStage } from '../support/stage.js'
@@ -8,7 +8,7 @@ import { check, onSharedStage } from '../support/stage.js'
 onSharedStage('Failures', {}, (stage, host) => {
   for (const route of [OPENAI, ANTHROPIC]) {
     check(`eight agents at once each get the status and Retry-After that pi-ai drops, on ${route}`, async () => {
-      const waits = Array.from({ length: 8 }, (_, index) => AN_HOUR + 100 * index)
+      const waits = Array.from({ length: 8 }, (_, index) => A_WHILE + index)
       // The first step succeeds, so that the throttled requests travel on reused sockets.
       const scenario = seconds => ({ steps: 2, script: [throttle(seconds, { step: 2 })] })
       const agents = await Promise.all(waits.map(seconds => stage().agent(scenario(seconds), route)))
@@ -20,12 +20,14 @@ onSharedStage('Failures', {}, (stage, host) => {
       )
     })
 
-    check(`rate-limit headers on successful responses keep a task clear of 429s, on ${route}`, async () => {
+    check(`once a refusal has borne them out, rate-limit headers keep a task clear of 429s, on ${route}`, async () => {
       // With room for one request, the headers mean the same whichever limiter sends them: nothing has to be learned.
       const limiter = { kind: 'sliding-window', limit: 1, windowMs: 2000 }
-      const agent = await stage().agent({ steps: 3, limiter, allowanceHeaders: true }, route)
+      const agent = await stage().agent({ steps: 6, limiter, allowanceHeaders: true }, route)
       assert.deepEqual(await agent.task(), ['completed'])
-      assert.deepEqual(await agent.statuses(), [200, 200, 200])
+      // One refusal bears them out, and one more comes of the request that is sent against them as a test.
+      const statuses = await agent.statuses()
+      assert.ok(statuses.filter(status => status === 429).length <= 2, statuses.join())
     })
   }
 
@@ -38,9 +40,9 @@ onSharedStage('Failures', {}, (stage, host) => {
     })
 
     check(`a wait stated only in the message is obeyed, on ${route}`, async () => {
-      const agent = await stage().agent({ script: [{ status: 429, message: 'Please try again in 1h2m3s.' }] }, route)
+      const agent = await stage().agent({ script: [{ status: 429, message: 'Please try again in 4m3s.' }] }, route)
       await agent.say()
-      assert.equal((await agent.event('llm/retry')).failure.providerRetryAfterMs, 3_723_000)
+      assert.equal((await agent.event('llm/retry')).failure.providerRetryAfterMs, 243_000)
     })
 
     check(`a per-minute limit that the host calls a spent quota is ridden out, on ${route}`, async () => {
@@ -53,15 +55,18 @@ onSharedStage('Failures', {}, (stage, host) => {
       )
     })
 
-    check(`an empty balance that the host calls a rate limit is not retried, on ${route}`, async () => {
-      const message = '余额不足，请充值。'
-      const agent = await stage().agent({ script: [{ status: 429, message, forever: true }] }, route)
-      assert.deepEqual(await agent.task(), ['error'])
-      assert.deepEqual(await agent.statuses(), [429])
-      const { error } = (await agent.event('turn/end')).reason
-      assert.equal(error.code, 'QUOTA')
-      assert.match(error.message, /余额不足/)
-    })
+    check(
+      `an empty balance that the host calls a rate limit fails as a spent quota after the host's tries, on ${route}`,
+      async () => {
+        const message = '余额不足，请充值。'
+        const agent = await stage().agent({ script: [{ status: 429, message, forever: true }] }, route)
+        assert.deepEqual(await agent.task(), ['error'])
+        assert.deepEqual(await agent.statuses(), [429, 429])
+        const { error } = (await agent.event('turn/end')).reason
+        assert.equal(error.code, 'QUOTA')
+        assert.match(error.message, /余额不足/)
+      },
+    )
 
     const streamError = { type: 'overloaded_error', message: 'Overloaded' }
     const overloadInStream = { script: [{ streamError, times: 2 }] }

@@ -1,18 +1,18 @@
 // Everything that can happen to an agent while it waits, for each kind of wait.
 import assert from 'node:assert/strict'
-import { AN_HOUR, throttle } from '../support/cues.js'
+import { A_WHILE, throttle } from '../support/cues.js'
 import { ROW } from '../support/home.js'
-import { disable } from '../support/overlay.js'
+import { disable, MODELS, OPENAI } from '../support/overlay.js'
 import { followUps, turnEnds } from '../support/sessions.js'
 import { check, onEachHost, onSharedStage, ownStage } from '../support/stage.js'
 
-/** An hour is waited in place. Anything much longer ends the turn, and is waited out before a follow-up. */
-const config = { maxDelayMs: 1.5 * AN_HOUR * 1000 }
+/** A while is waited in place. Anything longer ends the turn, and is waited out before a follow-up. */
+const config = { maxDelayMs: (A_WHILE + 5) * 1000 }
 
 /** Each makes an agent wait in one way, on a model that would accept its next request. */
 const WAITS = {
   async retry(stage) {
-    const agent = await stage.agent({ script: [throttle(AN_HOUR)] })
+    const agent = await stage.agent({ script: [throttle(A_WHILE)] })
     await agent.say()
     await agent.event('llm/retry')
     return agent
@@ -21,12 +21,12 @@ const WAITS = {
     const throttled = await WAITS.retry(stage)
     await throttled.call('stop')
     const agent = await stage.agentOn(throttled.route)
-    await agent.say()
+    await agent.prompt()
     await agent.waiting()
     return agent
   },
   async followUp(stage) {
-    const agent = await stage.agent({ script: [throttle(2 * AN_HOUR)] })
+    const agent = await stage.agent({ script: [throttle(A_WHILE + 10)] })
     await agent.say()
     await agent.event('turn/end')
     await agent.waiting()
@@ -36,7 +36,7 @@ const WAITS = {
 
 /** Makes `/compact` wait, which it does inside its request. `outcome` is the command's, and may never come. */
 async function waitingCompaction(stage) {
-  const agent = await stage.agent({ steps: 3, script: [throttle(AN_HOUR, { to: 'compaction' })] })
+  const agent = await stage.agent({ steps: 3, script: [throttle(A_WHILE, { to: 'compaction' })] })
   await agent.task()
   const outcome = agent.command('/compact').then(
     ({ kind }) => kind,
@@ -79,6 +79,12 @@ onSharedStage(
       assert.deepEqual(await agent.task('Go on.'), ['completed', 'completed'])
     })
 
+    check("a person's message in another conversation is not held", async () => {
+      const throttled = await WAITS.retry(stage())
+      await throttled.call('stop')
+      assert.deepEqual(await (await stage().agentOn(throttled.route)).task(), ['completed'])
+    })
+
     check('disposing of the agent ends it, and nothing is sent', async () => {
       const agents = await startWaits(stage())
       await byKind(agents, agent => agent.call('dispose'))
@@ -118,28 +124,65 @@ onSharedStage(
 onEachHost(
   'During each kind of wait',
   host => {
-    const CARRIED_ON = { retry: ['completed'], hold: ['completed'], followUp: ['error'] }
+    check('saving the config sends nothing, keeps the follow-up and the limits, and then takes effect', async t => {
+      const paced = { provider: OPENAI, model: MODELS.at(-1) }
+      const limited = { ...config, limits: { [`${OPENAI}/${paced.model}`]: { rpm: 0.1 } } }
+      const stage = await ownStage(t, host, { config: limited })
+      const held = await stage.agentOn(paced)
+      await held.task()
+      await held.say('And again.')
+      await held.waiting()
+      const agents = { retry: await WAITS.retry(stage), followUp: await WAITS.followUp(stage) }
 
-    check('a config edit kills no turn, drops the follow-up, and the new activation carries on the step', async t => {
-      const stage = await ownStage(t, host, { config })
-      const agents = await startWaits(stage)
-      await agents.retry.play({ script: [throttle(1, { times: 3 })] })
-      const compaction = await waitingCompaction(stage)
-      await stage.edit([{ id: ROW, config: { maxRetries: 7 } }], 'active')
-      assert.equal(await compaction.outcome, 'success')
-      assert.deepEqual(await settled(agents), CARRIED_ON)
-      assert.equal(agents.retry.events('llm/retry').at(-1).maxRetries, 7)
+      await stage.edit([{ id: ROW, config: { ...limited, maxRetries: 7 } }], 'active')
+      assert.deepEqual(await statuses(agents), { retry: [429], followUp: [429] })
+
+      await held.command('/rideout now')
+      assert.deepEqual(await settled(agents), { retry: ['completed'], followUp: ['error', 'completed'] })
+      await held.waiting()
+      assert.deepEqual(await held.statuses(), [200])
+      assert.equal((await (await WAITS.retry(stage)).event('llm/retry')).maxRetries, 7)
       await stage.finish()
     })
 
-    check('removing the plugin hands the waiting turns back to the host', async t => {
+    check("saving the config leaves a compaction's resend one request, which does not wait for itself", async t => {
+      const oneAtOnce = { limits: { [OPENAI]: { concurrency: 1 } } }
+      const stage = await ownStage(t, host, { config: oneAtOnce })
+      const { agent, outcome } = await waitingCompaction(stage)
+      await stage.edit([{ id: ROW, config: { ...oneAtOnce, maxRetries: 7 } }], 'active')
+      await agent.command('/rideout now')
+      assert.equal(await outcome, 'success')
+      assert.deepEqual(await agent.statuses(), [200, 200, 200, 429, 200])
+    })
+
+    for (const [edit, row, state] of [
+      ['removing the plugin', disable(ROW), 'disposed'],
+      ['saving mode off', { id: ROW, config: { mode: 'off' } }, 'active'],
+    ]) {
+      check(`${edit} hands the waiting turns back to the host`, async t => {
+        const stage = await ownStage(t, host, { config })
+        const agents = await startWaits(stage)
+        const compaction = await waitingCompaction(stage)
+        await stage.edit([row], state)
+        assert.equal(await compaction.outcome, 'success')
+        assert.deepEqual(await settled(agents), { retry: ['completed'], hold: ['completed'], followUp: ['error'] })
+        await stage.finish()
+      })
+    }
+
+    check('saving a bad config kills no turn', async t => {
       const stage = await ownStage(t, host, { config })
       const agents = await startWaits(stage)
-      const compaction = await waitingCompaction(stage)
-      await stage.edit([disable(ROW)], 'disposed')
-      assert.equal(await compaction.outcome, 'success')
-      assert.deepEqual(await settled(agents), CARRIED_ON)
-      assert.equal(await agents.retry.command('/rideout'), undefined)
+      await stage.edit([{ id: ROW, config: { patinceMs: 1 } }], 'failed')
+      // DSH 0.1 goes back to the last good config, so the waits go on. DSH 0.2 runs without the plugin.
+      const rollsBack = host.line === '0.1'
+      if (rollsBack) {
+        await byKind(agents, agent => agent.waiting())
+        assert.deepEqual(await statuses(agents), NOTHING_SENT)
+        await agents.retry.command('/rideout now')
+      }
+      const followUp = rollsBack ? ['error', 'completed'] : ['error']
+      assert.deepEqual(await settled(agents), { retry: ['completed'], hold: ['completed'], followUp })
       await stage.finish()
     })
 

@@ -1,6 +1,6 @@
 // The plugin beside the other things that act on a failed request: `always` mode, a failover plugin, a goal.
 import assert from 'node:assert/strict'
-import { AN_HOUR, briefThrottle, throttle } from '../support/cues.js'
+import { A_WHILE, AN_HOUR, briefThrottle, throttle } from '../support/cues.js'
 import { testPlugin } from '../support/driver.js'
 import { MODELS, ONE_QUICK_RETRY } from '../support/overlay.js'
 import { followUps, isOurs } from '../support/sessions.js'
@@ -15,8 +15,8 @@ onSharedStage('A provider in always mode', { config: { maxInLoopRetries: 2 }, re
     assert.deepEqual(agent.events('llm/retry').map(isOurs), [true, true, false, false])
   })
 
-  check('does not cut a long stated wait short', async () => {
-    const agent = await stage().agent({ script: [throttle(AN_HOUR)] })
+  check('does not cut a stated wait short', async () => {
+    const agent = await stage().agent({ script: [throttle(A_WHILE)] })
     await agent.say()
     await agent.waiting()
     await agent.call('stop')
@@ -27,12 +27,11 @@ onSharedStage('A provider in always mode', { config: { maxInLoopRetries: 2 }, re
 
 const failover = ahead => [testPlugin('failover', { ahead, spare: MODELS.at(-1) })]
 
-/** The task finishes, and the throttled model is not asked again. */
-async function assertFailsOver(stage, cue) {
+/** The task finishes, and the throttled model has answered only with these statuses. */
+async function assertFailsOver(stage, cue, statuses = [429]) {
   const agent = await stage.agent({ steps: 2, script: [{ ...cue, forever: true }] })
   assert.deepEqual(await agent.task(), ['completed'])
-  assert.deepEqual(agent.events('llm/retry').filter(isOurs), [])
-  assert.ok((await agent.statuses()).every(status => status === 429))
+  assert.deepEqual(await agent.statuses(), statuses)
 }
 
 onSharedStage('A failover plugin ahead of this one', { rows: failover(true) }, stage => {
@@ -44,7 +43,11 @@ onSharedStage('A failover plugin ahead of this one', { rows: failover(true) }, s
 })
 
 onSharedStage('A failover plugin behind this one', { rows: failover(false) }, stage => {
-  check('gets its chance before a long wait', () => assertFailsOver(stage(), throttle(AN_HOUR)))
+  check('gets its turn before a wait of over a minute', () => assertFailsOver(stage(), throttle(A_WHILE)))
+
+  check('gets its turn between the quick tries and a long wait', () =>
+    assertFailsOver(stage(), throttle(AN_HOUR), [429, 429]),
+  )
 
   check('is not troubled with a short wait', async () => {
     const agent = await stage().agent({ script: [briefThrottle({ times: 2 })] })
@@ -80,7 +83,7 @@ onSharedStage(
     })
 
     check('that the user pauses during the wait stays paused', async () => {
-      const agent = await stage().agent({ script: [briefThrottle({ times: 2 }), throttle(AN_HOUR)] })
+      const agent = await stage().agent({ script: [briefThrottle({ times: 2 }), throttle(A_WHILE)] })
       await agent.call('setGoal', { objective: 'Keep going.', maxGoalRounds: ROUNDS })
       await agent.event('turn/end')
       await agent.waiting()

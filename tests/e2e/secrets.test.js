@@ -1,6 +1,6 @@
 // A provider that echoes the API key and terminal escape codes in its errors.
 import assert from 'node:assert/strict'
-import { AN_HOUR, briefThrottle, throttle } from '../support/cues.js'
+import { A_WHILE, AN_HOUR, briefThrottle, throttle } from '../support/cues.js'
 import { API_KEY, DEEPSEEK, ROUTES } from '../support/overlay.js'
 import { followUps, isOurs } from '../support/sessions.js'
 import { check, freshHome, onEachHost, onSharedStage } from '../support/stage.js'
@@ -21,13 +21,15 @@ onSharedStage(
     for (const route of ROUTES) {
       check(`are in no retry row, follow-up, command output or terminal line, on ${route}`, async () => {
         const agent = await stage().agent(
-          { script: [briefThrottle({ message }), throttle(AN_HOUR, { message })] },
+          { script: [briefThrottle({ message }), throttle(A_WHILE, { message })] },
           route,
         )
         await agent.say()
         await agent.event('turn/end')
         assertClean(await agent.waiting())
         assertClean((await agent.command(`/rideout explain ${message}`)).text)
+        const { child } = stage().driver
+        await child.until(() => child.stderr.includes(`${route}/${agent.route.model}`))
         await agent.command('/rideout now')
         assert.deepEqual(await agent.settled(), ['error', 'completed'])
 
@@ -35,8 +37,6 @@ onSharedStage(
         assert.match(retry.failure.message, /Slow down/)
         assertClean(retry.failure.message)
         assertClean(JSON.stringify(followUps(agent.log)))
-        const { child } = stage().driver
-        await child.until(() => child.stderr.includes(`${route}/${agent.route.model}`))
         assertClean(child.stderr)
       })
     }

@@ -1,6 +1,6 @@
 // A parent that delegates through the host's own subagent tool: in the foreground on DSH 0.1, the background on 0.2.
 import assert from 'node:assert/strict'
-import { AN_HOUR, briefThrottle, throttle } from '../support/cues.js'
+import { A_WHILE, briefThrottle, throttle } from '../support/cues.js'
 import { dataOf, isOurs, turnEnds } from '../support/sessions.js'
 import { check, onSharedStage } from '../support/stage.js'
 
@@ -43,7 +43,7 @@ onSharedStage(
     })
 
     check('that is disposed of while held sends nothing, and leaves no wait behind', async () => {
-      const throttled = await stage().agent({ script: [throttle(AN_HOUR)] })
+      const throttled = await stage().agent({ script: [throttle(A_WHILE)] })
       await throttled.say()
       await throttled.event('llm/retry')
 
@@ -61,7 +61,7 @@ onSharedStage(
     })
 
     check('tries at once when /rideout now is typed to its parent', async () => {
-      const parent = await stage().agent({ delegate: true, script: [throttle(AN_HOUR, { to: 'subagent' })] })
+      const parent = await stage().agent({ delegate: true, script: [throttle(A_WHILE, { to: 'subagent' })] })
       await parent.say()
       const child = await childOf(stage(), parent)
       await stage().driver.event(child, 'llm/retry')

@@ -20,6 +20,12 @@ export class Actor {
     return this.call('say', text)
   }
 
+  /** Starts a turn as another plugin would. Unlike a person's, its request can be held for a refusal. */
+  prompt() {
+    const source = this.#stage.home.host.line === '0.1' ? { kind: 'plugin', plugin: 'test' } : { kind: 'plugin:test' }
+    return this.call('say', 'Do the task.', source)
+  }
+
   /** Waits until the agent has nothing left to do, and returns how each of its turns ended. */
   async settled() {
     await this.call('idle')

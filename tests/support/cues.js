@@ -9,5 +9,9 @@ export const briefThrottle = extra => ({ status: 429, headers: { 'retry-after-ms
 /** A rejected thinking block, whatever the request holds. */
 export const badSignature = extra => ({ status: 400, message: 'Invalid `signature` in `thinking` block', ...extra })
 
-/** A wait that no test sits out. */
+/** Waits that no test sits out. The first is obeyed as it is stated; the second is long, and so is checked. */
+export const A_WHILE = 280
 export const AN_HOUR = 3600
+
+/** A long wait on a pi-ai route, where it begins only after the quick try that the host's one retry earns the step. */
+export const longThrottle = (seconds, extra) => throttle(seconds, { times: 2, ...extra })

@@ -2,13 +2,16 @@
 import assert from 'node:assert/strict'
 import { describeWeb, test } from '../support/browser.js'
 import { CHANNEL } from '../support/browser-chat.js'
-import { throttle } from '../support/cues.js'
+import { A_WHILE, throttle } from '../support/cues.js'
 import { ROW } from '../support/home.js'
-import { disable } from '../support/overlay.js'
+import { disable, MODELS, OPENAI } from '../support/overlay.js'
 
-describeWeb('the strip’s channel', {}, web => {
-  async function wait(script = [throttle(600)]) {
-    const model = await web.task({ script })
+const PACED = MODELS.at(-1)
+const pacedAt = rpm => ({ limits: { [`${OPENAI}/${PACED}`]: { rpm } } })
+
+describeWeb('the strip’s channel', { config: pacedAt(0.1) }, web => {
+  async function wait() {
+    const model = await web.task({ script: [throttle(A_WHILE)] })
     await web.chat.stripShows('Next try at')
     return model
   }
@@ -108,14 +111,16 @@ describeWeb('the strip’s channel', {}, web => {
     await chat.shows('Done.')
   })
 
-  test('a config reload during a wait keeps the strip and its buttons', async () => {
-    const spent = throttle(3 * 3600, { message: 'You have reached your 5-hour usage limit.' })
-    const model = await wait([throttle(600), spent])
-    await savePatch([{ id: ROW, config: { maxContinues: 3 } }])
-    await web.chat.stripShows('Usage limit reached')
-    await web.chat.button('Retry now').click()
-    await web.chat.shows('Done.')
-    assert.equal((await web.provider.requests(model)).length, 3)
+  test('saving the config during a wait moves it to the new limit, and keeps the strip and its buttons', async () => {
+    await web.provider.play(PACED, { steps: 2 })
+    await web.begin(PACED)
+    await web.chat.stripShows(/Sending at.*in (9|10)m/)
+    await savePatch([{ id: ROW, config: pacedAt(0.05) }])
+    await web.chat.stripShows(/Sending at.*in (1[1-9]|20)m/)
+    await assertStillWaiting(PACED)
+    await web.chat.button('Stop').click()
+    await web.chat.stripGone()
+    assert.deepEqual((await web.chat.status()).agents, [])
   })
 
   test('the channel closes with the plugin, and opens again with it', async () => {

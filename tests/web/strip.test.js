@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict'
 import { describeWeb, test } from '../support/browser.js'
 import { Staged } from '../support/browser-staged.js'
-import { throttle } from '../support/cues.js'
+import { A_WHILE, AN_HOUR, longThrottle, throttle } from '../support/cues.js'
 import { API_KEY } from '../support/overlay.js'
 
 const SECOND = 1000
@@ -15,23 +15,24 @@ function leftIn(text) {
 }
 
 describeWeb('the status strip', {}, web => {
-  async function wait(cue = throttle(600), chat = web.chat) {
+  async function wait(cue = throttle(A_WHILE), chat = web.chat) {
     const model = await web.task({ script: [cue] }, chat)
     await chat.strip.waitFor()
     return model
   }
   const focused = () => web.chat.page.evaluate(() => document.activeElement.textContent)
 
-  test('names each cause in plain words', async () => {
-    await wait(throttle(3 * 3600, { message: 'You have reached your 5-hour usage limit.' }))
-    await web.chat.stripShows(/Usage limit reached.*in (2h 59m|3h \dm)/)
-    await wait(throttle(600, { status: 529, message: 'Overloaded' }))
+  test('names each cause in plain words, and the reset only when the next try is a check before it', async () => {
+    await wait(longThrottle(3 * AN_HOUR, { message: 'You have reached your 5-hour usage limit.' }))
+    await web.chat.stripShows(/Usage limit reached.*Next try at .*in (19m|20m) \d+sLimit resets at .*\d:\d\d/)
+    await wait(throttle(A_WHILE, { status: 529, message: 'Overloaded' }))
     await web.chat.stripShows('Provider overloaded')
+    assert.doesNotMatch(await web.chat.strip.textContent(), /resets/)
   })
 
   test('shows the provider’s message on a click, as text and without the key', async () => {
     const html = "<img src='x' onerror='document.title = 1'><b>slow down</b>"
-    await wait(throttle(600, { message: `Rate limit reached for ${API_KEY} ${html}` }))
+    await wait(throttle(A_WHILE, { message: `Rate limit reached for ${API_KEY} ${html}` }))
     const { strip } = web.chat
     assert.doesNotMatch(await strip.textContent(), /slow down/)
     await web.chat.button('Details').click()
@@ -58,7 +59,7 @@ describeWeb('the status strip', {}, web => {
   })
 
   test('fits a phone’s width, with a long message open', async t => {
-    await wait(throttle(3 * 3600, { message: `Rate limit reached ${'-'.repeat(2000)}` }))
+    await wait(longThrottle(3 * AN_HOUR, { message: `Rate limit reached ${'-'.repeat(2000)}` }))
     const { page, strip } = web.chat
     const wide = page.viewportSize()
     t.after(() => page.setViewportSize(wide))
@@ -79,10 +80,12 @@ describeWeb('the status strip', {}, web => {
   })
 
   test('follows the UI’s language at once', async t => {
-    await wait()
+    await wait(longThrottle(3 * AN_HOUR))
     await web.chat.switchLanguage('English', '中文')
     t.after(() => web.chat.switchLanguage('中文', 'English'))
-    await web.chat.stripShows(/已触发限流.*将于 .*\d:\d\d:\d\d 重试还剩 \d+ 分 \d+ 秒1 个智能体在等待详情立即重试停止/)
+    await web.chat.stripShows(
+      /本时段用量已达上限.*将于 .*\d:\d\d:\d\d 重试还剩 \d+ 分 \d+ 秒限额将于 .*\d:\d\d 重置1 个智能体在等待详情立即重试停止/,
+    )
   })
 
   test('counts down to the host’s time in the browser’s zone, through a reload and with a wrong clock', async t => {
@@ -91,7 +94,7 @@ describeWeb('the status strip', {}, web => {
     const prepare = page => page.clock.setSystemTime(Date.now() + skew)
     const chat = await web.open({ timezoneId: timeZone, locale: 'en-GB', prepare })
     t.after(() => chat.page.close())
-    await wait(throttle(600), chat)
+    await wait(throttle(A_WHILE), chat)
     const { nextTry } = (await chat.status()).shown
 
     /** The browser's clock will read the time shown when the host's reads `nextTry`. Returns the countdown. */
@@ -105,12 +108,15 @@ describeWeb('the status strip', {}, web => {
     const first = await assertTrue()
     await chat.strip
       .getByRole('timer')
-      .filter({ hasText: /9m (5[0-7]|[1-4]?\d)s/ })
+      .filter({ hasText: /4m (3[0-7]|[12]?\d)s/ })
       .waitFor()
     const beforeReload = await assertTrue()
     await chat.page.reload()
     const afterReload = await assertTrue()
-    assert.ok(afterReload <= beforeReload && beforeReload <= first && afterReload < 10 * MINUTE, `${afterReload} ms`)
+    assert.ok(
+      afterReload <= beforeReload && beforeReload <= first && afterReload < A_WHILE * SECOND,
+      `${afterReload} ms`,
+    )
   })
 
   let staging

@@ -2,13 +2,30 @@
 import assert from 'node:assert/strict'
 import { describe } from 'node:test'
 import { describeWeb, test } from '../support/browser.js'
-import { throttle } from '../support/cues.js'
+import { A_WHILE, AN_HOUR, longThrottle, throttle } from '../support/cues.js'
+import { MODELS, OPENAI } from '../support/overlay.js'
 
 /** Stated waits on either side of `maxDelayMs`, so that one config gives both retries and follow-ups. */
-const IN_PLACE_S = 600
-const TOO_LONG_S = 1500
-const PACED = 'm64'
-const config = { maxDelayMs: 1_200_000, continueText: 'Carry on.', limits: { [`mock-openai/${PACED}`]: { rpm: 1 } } }
+const IN_PLACE_S = A_WHILE
+const TOO_LONG_S = A_WHILE + 10
+/** Each takes one request in ten minutes. */
+const PACED = MODELS.slice(-2)
+const limits = Object.fromEntries(PACED.map(model => [`${OPENAI}/${model}`, { rpm: 0.1 }]))
+const config = { maxDelayMs: (A_WHILE + 5) * 1000, continueText: 'Carry on.', limits }
+
+/** An answer that starts a subagent in the background, which a scenario's `delegate` does only on DSH 0.2. */
+function delegateInBackground() {
+  const task = { description: 'Delegated part', prompt: 'Do the delegated part of the task.' }
+  const call = {
+    index: 0,
+    id: 'call_1',
+    type: 'function',
+    function: { name: 'subagent', arguments: JSON.stringify(task) },
+  }
+  const chunk = { choices: [{ index: 0, delta: { tool_calls: [call] }, finish_reason: 'tool_calls' }] }
+  const body = `data: ${JSON.stringify(chunk)}\n\ndata: [DONE]\n\n`
+  return { status: 200, headers: { 'content-type': 'text/event-stream' }, body }
+}
 
 describeWeb('waits in the web UI', { config }, web => {
   const lastSaid = async model => (await web.provider.requests(model)).at(-1).said.join('\n')
@@ -19,14 +36,6 @@ describeWeb('waits in the web UI', { config }, web => {
     async retry() {
       const model = await web.task({ script: [throttle(IN_PLACE_S)] })
       await web.chat.stripShows('Next try at')
-      return model
-    },
-    async hold() {
-      const model = await waits.retry()
-      await web.chat.button('Stop').click()
-      await web.chat.stripGone()
-      await web.begin(model)
-      await web.chat.stripShows('Sending at')
       return model
     },
     async 'follow-up'() {
@@ -99,13 +108,51 @@ describeWeb('waits in the web UI', { config }, web => {
     await web.chat.shows('Done by the other model.')
   })
 
-  test('pacing is told apart from a refusal', async () => {
-    await web.provider.play(PACED, { steps: 2 })
-    await web.begin(PACED)
-    await web.chat.stripShows(/Staying under the rate limit.*Sending at/)
-    assert.equal(await web.chat.button('Details').count(), 0)
-    await web.chat.button('Retry now').click()
-    await web.chat.shows('Done.')
+  describe('a hold under limits', () => {
+    async function hold(model) {
+      await web.provider.play(model, { steps: 2 })
+      await web.begin(model)
+      await web.chat.stripShows(/Staying under the rate limit.*Sending at/)
+    }
+
+    test('is told apart from a refusal, outlasts Retry now, and is ended by Stop', async () => {
+      await hold(PACED[0])
+      assert.equal(await web.chat.button('Details').count(), 0)
+      assert.equal((await web.chat.status('try-now')).shown.kind, 'hold')
+      await web.chat.button('Stop').click()
+      await assertStopped(PACED[0], 1)
+    })
+
+    test('gives way to a follow-up on a newly picked model', async () => {
+      await hold(PACED[1])
+      await web.chat.pick(await web.model({ answer: 'Done by the other model.' }))
+      await web.chat.shows('Done by the other model.')
+      assert.equal(await countOf(PACED[1]), 1)
+    })
+  })
+
+  /** Presses Stop, and checks that the conversation hears of its subagent's end only with the next message. */
+  async function assertStopsSubagent(model) {
+    const before = await countOf(model)
+    await web.chat.button('Stop').click()
+    // The host tells a parent of its subagent's end a moment later.
+    await web.chat.poll()
+    await assertStopped(model, before)
+
+    await web.chat.say('Any news?')
+    const { said } = (await web.provider.requests(model, before + 1))[before]
+    assert.ok(said.includes('Any news?'))
+    assert.match(said.join('\n'), /subagent.*(stopped|cancel|abort)/i)
+  }
+
+  test('Stop also ends a subagent that is busy, whose ending does not restart the task', async () => {
+    // A long wait holds nobody else. This one is too long for `maxDelayMs`, so a follow-up is promised.
+    const script = [delegateInBackground(), longThrottle(AN_HOUR)]
+    const model = await web.task({ latencyMs: AN_HOUR * 1000, script })
+    await web.provider.requests(model, 4)
+    await web.chat.stripShows(/Continuing at.*1 agent waiting/)
+    await web.provider.play(model, {})
+    await assertStopsSubagent(model)
   })
 
   describe('a subagent’s wait', () => {
@@ -127,17 +174,7 @@ describeWeb('waits in the web UI', { config }, web => {
     test('is ended by Stop, which the parent only hears of in its next turn', async () => {
       const model = await web.task(delegating)
       await web.chat.stripShows(/1 subagent waiting|2 agents waiting/)
-      await web.chat.button('Stop').click()
-      // The host tells a parent of its subagent's end a moment later.
-      await web.chat.poll()
-      await web.chat.stripGone()
-      assert.deepEqual((await web.chat.status()).agents, [])
-
-      const before = await countOf(model)
-      await web.chat.say('Any news?')
-      const { said } = (await web.provider.requests(model, before + 1))[before]
-      assert.ok(said.includes('Any news?'))
-      assert.match(said.join('\n'), /subagent.*(stopped|cancel|abort)/i)
+      await assertStopsSubagent(model)
       assert.equal((await ofSubagent(model)).length, 1)
     })
   })

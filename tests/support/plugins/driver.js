@@ -25,9 +25,9 @@ function operations(ctx) {
     async resume(id, agentOptions) {
       handles.set(id, await ctx.agents.resume({ resumeSessionId: id, agentOptions }))
     },
-    say(id, text) {
+    say(id, text, source = { kind: 'user' }) {
       const content = [{ type: 'text', text }]
-      agent(id).followup({ id: randomUUID(), role: 'user', content, source: { kind: 'user' } })
+      agent(id).followup({ id: randomUUID(), role: 'user', content, source })
     },
     idle: id => agent(id).whenIdle(),
     stop: id => agent(id).cancel({ kind: 'user' }),
