@@ -5,6 +5,7 @@ import { lastUserText } from './messages.js'
 import { isSameRoute } from './purpose.js'
 import { describeReasoning, hasReasoning, readLog, repaired } from './reasoning.js'
 import { charsOf } from './size.js'
+import { Stall } from './stall.js'
 
 /** @import { Agent, Chunk, Finish, Llm, Request, Stream } from './dsh.js' */
 /** @import { AgentRef, Ending, Failure, Purpose, TokenUsage } from './protocol.js' */
@@ -21,7 +22,7 @@ import { charsOf } from './size.js'
 /** @type {Finish} */
 export const STOPPED = {
   type: 'finish',
-  reason: { kind: 'aborted', failure: { code: 'ABORTED', message: 'Stopped while waiting for a rate limit' } },
+  reason: { kind: 'aborted', failure: { code: 'ABORTED', message: 'Stopped while waiting for the provider' } },
 }
 /** @type {IteratorReturnResult<undefined>} */
 const DONE = { done: true, value: undefined }
@@ -36,6 +37,7 @@ export class Attempt {
   #send
   id
   isRerouted = false
+  stall
   #sent
   #exchange
   /** @type {AsyncIterator<Chunk> | undefined} */
@@ -60,6 +62,7 @@ export class Attempt {
     this.#sent = job.request
     this.id = tools.core.newId()
     this.#exchange = new Exchange(this)
+    this.stall = new Stall(tools.core, this.#exchange)
   }
 
   [Symbol.asyncIterator]() {
@@ -116,12 +119,13 @@ export class Attempt {
 
   /** @param {IteratorResult<Chunk>} result */
   #watch = result => {
+    this.stall.sawOutput()
     if (result.done) this.#end('abandoned')
     else if (result.value?.type === 'finish') return this.#finish(result.value)
     else if (result.value?.type === 'usage') this.#usage = result.value.usage
     else if (!this.#outputBegan) {
       this.#outputBegan = true
-      this.accepted({})
+      this.accepted()
     }
     return result
   }
@@ -151,11 +155,10 @@ export class Attempt {
     this.#tools.core.tell({ type: 'departed', id: this.id })
   }
 
-  /** @param {Record<string, string>} headers */
-  accepted(headers) {
+  accepted() {
     if (this.#accepted || this.#over) return
     this.#accepted = true
-    this.#tools.core.tell({ type: 'accepted', id: this.id, headers })
+    this.#tools.core.tell({ type: 'accepted', id: this.id, headers: this.#exchange.response?.headers ?? {} })
   }
 
   /**
@@ -187,9 +190,10 @@ export class Attempt {
       type: 'failed',
       id: this.id,
       failure: forCore(failure, core.setup.maxText),
-      response: http.responseOf(this.#exchange),
+      exchange: http.describe(this.#exchange),
       reasoning: await describeReasoning(this.#tools, request, this.#sent),
       outputBegan: this.#outputBegan,
+      usage: this.#usage && countsOf(this.#usage),
       userText: lastUserText(request.messages),
     })
     this.#markFailed()
@@ -207,7 +211,8 @@ export class Attempt {
     if (this.#over) return
     this.#over = true
     const usage = this.#usage && countsOf(this.#usage)
-    this.#tools.core.tell({ type: 'ended', id: this.id, ending, usage, stripped: this.#stripped })
+    const address = this.#exchange.address ?? null
+    this.#tools.core.tell({ type: 'ended', id: this.id, ending, usage, stripped: this.#stripped, address })
   }
 }
 

@@ -1,9 +1,10 @@
-// Recovers what adapters drop, from undici's diagnostics channels: the time of sending, status, headers and error body.
+// Recovers what adapters drop, from undici's diagnostics channels: the time of sending, the response and socket errors.
 import { AsyncLocalStorage } from 'node:async_hooks'
 import { subscribe, unsubscribe } from 'node:diagnostics_channel'
 import zlib from 'node:zlib'
 
 /** @import { HttpResponse } from './protocol.js' */
+/** @typedef {{ origin: unknown, path: string, abort?: (error: Error) => void }} RawRequest */
 /** @typedef {{ statusCode: number, headers: unknown[] | Record<string, unknown> }} RawResponse */
 /** @typedef {import('./attempt.js').Attempt} Observer */
 
@@ -15,12 +16,17 @@ export class Exchange {
   call
   /** @type {HttpResponse | undefined} */
   response
-  /** @type {object | undefined} The request that `response` answers. */
+  /** @type {RawRequest | undefined} The request that `response` answers. */
   answered
+  /** @type {string | undefined} Where `call` went. */
+  address
+  /** @type {string | undefined} */
+  socketError
   encoding = ''
-  /** @type {Uint8Array[]} */
+  /** @type {Uint8Array[]} The start of an error, or the end of anything else. */
   body = []
   bodyBytes = 0
+  chunksSeen = 0
 
   /** @param {Observer} observer */
   constructor(observer) {
@@ -60,6 +66,11 @@ export class HttpObserver {
       },
       'undici:request:headers': ({ request, response }) => this.#onHeaders(request, response),
       'undici:request:bodyChunkReceived': ({ request, chunk }) => this.#onBody(request, chunk),
+      'undici:request:error': ({ request, error }) => {
+        const exchange = this.#exchanges.get(request)
+        const isTheCall = exchange && (exchange.call ?? request) === request
+        if (isTheCall && typeof error?.code === 'string') exchange.socketError = error.code
+      },
     }
     const stops = Object.entries(handlers).map(([channel, handler]) => {
       // An exception in a subscriber would end the process.
@@ -93,20 +104,25 @@ export class HttpObserver {
 
   /**
    * @param {Exchange} exchange
-   * @returns {HttpResponse | null}
+   * @returns {import('./protocol.js').Exchange}
    */
-  responseOf({ response, body, encoding }) {
-    if (!response || body.length === 0) return response ?? null
-    return { ...response, body: decode(Buffer.concat(body), encoding, this.#core.setup.maxText) }
+  describe({ address, socketError, response, body, encoding }) {
+    if (!response || body.length === 0) return { address, socketError, response }
+    const { maxText } = this.#core.setup
+    const all = Buffer.concat(body)
+    const kept = response.status < 400 ? all.subarray(-maxText) : all.subarray(0, maxText)
+    return { address, socketError, response: { ...response, body: decode(kept, encoding, maxText) } }
   }
 
   /**
-   * @param {{ path: string }} request
+   * @param {RawRequest} request
    * @param {Exchange} exchange
    */
   #onPost(request, exchange) {
     const [path] = request.path.split('?')
-    if (this.#modelPath.test(path)) Object.assign(exchange, { call: request, response: undefined, answered: undefined })
+    const unanswered = { response: undefined, answered: undefined, socketError: undefined }
+    if (this.#modelPath.test(path))
+      Object.assign(exchange, unanswered, { call: request, address: request.origin + path })
     else if (this.#credentialsPath.test(path)) return
     this.#exchanges.set(request, exchange)
   }
@@ -120,17 +136,19 @@ export class HttpObserver {
     const exchange = this.#exchanges.get(request)
     if (!exchange || status < 200 || (exchange.call && exchange.call !== request)) return
     const all = headersOf(raw)
-    if (!exchange.call && status < 400 && !all.get('content-type')?.includes('stream')) return
+    const isStream = all.get('content-type')?.includes('stream')
+    if (!exchange.call && status < 400 && !isStream) return
     const { wantedHeaders } = this.#core.setup
     const headers = Object.fromEntries([...all].filter(([name]) => wantedHeaders.some(part => name.includes(part))))
     const encoding = all.get('content-encoding')?.toLowerCase() ?? ''
     Object.assign(exchange, { response: { status, headers }, answered: request, encoding, body: [], bodyBytes: 0 })
-    if (status < 300) exchange.observer.accepted(headers)
-    else if (status >= 400) this.#overhearBody(request, exchange)
+    // Anything but a stream may yet prove to be an error or a web page.
+    if (status < 300 && isStream) exchange.observer.accepted()
+    this.#overhearBody(request, exchange)
   }
 
   /**
-   * Node 22 has no channel for bodies, so there we listen in on the one failed request.
+   * Node 22 has no channel for bodies, so there we listen in on the request.
    * @param {{ onData?: (chunk: Uint8Array) => unknown }} request
    * @param {Exchange} exchange
    */
@@ -138,9 +156,9 @@ export class HttpObserver {
     const { onData } = request
     if (typeof onData !== 'function') return
     request.onData = chunk => {
-      const before = exchange.bodyBytes
+      const before = exchange.chunksSeen
       const result = onData.call(request, chunk)
-      if (exchange.bodyBytes === before) this.#core.guard(SEAM, () => this.#onBody(request, chunk))
+      if (exchange.chunksSeen === before) this.#core.guard(SEAM, () => this.#onBody(request, chunk))
       return result
     }
   }
@@ -151,11 +169,17 @@ export class HttpObserver {
    */
   #onBody(request, chunk) {
     const exchange = this.#exchanges.get(request)
-    if (!exchange?.response || exchange.answered !== request || exchange.response.status < 400) return
-    const kept = chunk.subarray(0, this.#core.setup.maxText - exchange.bodyBytes)
-    if (kept.length === 0) return
-    exchange.body.push(Uint8Array.from(kept))
-    exchange.bodyBytes += kept.length
+    if (!exchange?.response || exchange.answered !== request) return
+    exchange.chunksSeen++
+    const { maxText } = this.#core.setup
+    if (exchange.response.status < 400) exchange.observer.stall.sawBytes()
+    else if (exchange.bodyBytes >= maxText) return
+    const { body } = exchange
+    body.push(chunk)
+    exchange.bodyBytes += chunk.length
+    while (exchange.bodyBytes - body[0].length >= maxText && exchange.response.status < 400) {
+      exchange.bodyBytes -= body.shift()?.length ?? 0
+    }
   }
 }
 

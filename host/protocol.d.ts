@@ -22,11 +22,25 @@ export type Answer = { outcome: Outcome, log: Array<LogLine>, };
 
 export type Call = { "type": "configure", mainRow: string, ompRow: string, activation: string, seed: number, } | { "type": "event", now: Time, utcOffsetMinutes: number, event: Event, } | { "type": "excerpt", text: string, } | { "type": "panic" };
 
-export type Class = "rate-limit" | "usage-window" | "overloaded" | "thinking-binding" | "terminal";
+export type Class = "rate-limit" | "usage-window" | "overloaded" | "outage" | "thinking-binding" | "terminal";
 
 export type Ending = "answered" | "called-tools" | "abandoned" | "rerouted";
 
-export type Event = { "type": "request", id: Id, agent: AgentRef | null, route: Route, purpose: Purpose, chars: number | null, hostRetry: HostRetry | null, } | { "type": "log", agent: AgentRef, entries: Array<LogEntry>, } | { "type": "departed", id: Id, } | { "type": "accepted", id: Id, headers: { [key in string]: string }, } | { "type": "ended", id: Id, ending: Ending, usage: TokenUsage | null, stripped: Array<MessageId>, } | { "type": "failed", id: Id, failure: Failure, response: HttpResponse | null, reasoning: Reasoning, outputBegan: boolean, userText: string, } | { "type": "recover", id: Id, attempt: Id, agent: AgentRef, route: Route, step: StepRef | null, failure: Failure, othersAsked: boolean, } | { "type": "idle", id: Id, agent: AgentId, failed: Id | null, humanQueued: boolean, } | { "type": "cancel", id: Id, } | { "type": "human", agent: AgentId, text: string, } | { "type": "model-picked", agent: AgentId, route: Route, } | { "type": "try-now", agent: AgentId, } | { "type": "stop", agent: AgentId, live: Array<AgentRef>, } | { "type": "subagent-ended", id: Id, subagent: AgentId, } | { "type": "dropped", agent: AgentId, } | { "type": "gone", agent: AgentId, } | { "type": "status", id: Id, agent: AgentId, } | { "type": "command", id: Id, agent: AgentId, input: string, userText: string, } | { "type": "tick" };
+export type Event = { "type": "request", id: Id, agent: AgentRef | null, route: Route, purpose: Purpose, chars: number | null, hostRetry: HostRetry | null, } | { "type": "log", agent: AgentRef, entries: Array<LogEntry>, } | { "type": "departed", id: Id, } | { "type": "accepted", id: Id, headers: { [key in string]: string }, } | { "type": "ended", id: Id, ending: Ending, usage: TokenUsage | null, stripped: Array<MessageId>, address: string | null, } | { "type": "failed", id: Id, failure: Failure, exchange: Exchange, reasoning: Reasoning, outputBegan: boolean, usage: TokenUsage | null, userText: string, } | { "type": "recover", id: Id, attempt: Id, agent: AgentRef, route: Route, step: StepRef | null, failure: Failure, othersAsked: boolean, } | { "type": "idle", id: Id, agent: AgentId, failed: Id | null, humanQueued: boolean, } | { "type": "cancel", id: Id, } | { "type": "human", agent: AgentId, text: string, } | { "type": "model-picked", agent: AgentId, route: Route, } | { "type": "try-now", agent: AgentId, } | { "type": "stop", agent: AgentId, live: Array<AgentRef>, } | { "type": "subagent-ended", id: Id, subagent: AgentId, } | { "type": "dropped", agent: AgentId, } | { "type": "gone", agent: AgentId, } | { "type": "status", id: Id, agent: AgentId, } | { "type": "command", id: Id, agent: AgentId, input: string, userText: string, } | { "type": "tick" };
+
+export type Exchange = { 
+/**
+ * The origin and path that it was sent to.
+ */
+address?: string, 
+/**
+ * The answer.
+ */
+response?: HttpResponse, 
+/**
+ * Node's code for the error that ended the connection.
+ */
+socketError?: string, };
 
 export type Failure = { 
 /**
@@ -92,11 +106,11 @@ export type HttpResponse = {
  */
 status: number, 
 /**
- * The headers that bear on limits.
+ * The headers that bear on limits, and the content type.
  */
 headers: { [key in string]: string }, 
 /**
- * The start of an error's body.
+ * The start of the body; its end if the status is below 400.
  */
 body?: string, };
 
@@ -202,7 +216,11 @@ wantedHeaders: Array<string>,
 /**
  * Patterns for the path of a call to a model, and of a request for credentials.
  */
-modelPath: string, credentialsPath: string, maxText: number, };
+modelPath: string, credentialsPath: string, maxText: number, 
+/**
+ * A stream that has held nothing but keep-alives for this long is ended with an error of this code.
+ */
+longestStall: Millis | null, stallCode: string, };
 
 export type StepRef = { 
 /**
@@ -213,6 +231,12 @@ turn: number,
  * The step's number within it.
  */
 step: number, };
+
+export type Symptom = { "kind": "no-network" } | { "kind": "name-not-found" } | { "kind": "connection-refused" } | { "kind": "connection-lost" } | { "kind": "timed-out" } | { "kind": "not-the-api" } | { "kind": "server-error", 
+/**
+ * None for an error in a response whose status was 200.
+ */
+status: number | null, } | { "kind": "broken-answer" } | { "kind": "stalled" };
 
 export type Time = number;
 
@@ -253,6 +277,10 @@ kind: WaitKind,
  * Why; nothing when the gate is only pacing requests.
  */
 cause: Class | null, 
+/**
+ * How an outage shows.
+ */
+symptom: Symptom | null, 
 /**
  * The provider's words, with secrets masked.
  */

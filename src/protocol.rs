@@ -12,7 +12,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::signals::{Class, Headers};
+use crate::signals::{Class, Headers, Symptom};
 use crate::time::{Millis, Time};
 
 /// Derives what every message needs: serde with camel-case names, and a TypeScript declaration.
@@ -127,10 +127,23 @@ messages! {
     pub struct HttpResponse {
         /// The HTTP status.
         pub status: u16,
-        /// The headers that bear on limits.
+        /// The headers that bear on limits, and the content type.
         pub headers: Headers,
-        /// The start of an error's body.
+        /// The start of the body; its end if the status is below 400.
         pub body: Option<String>,
+    }
+
+    /// What could be seen of a failed attempt on the wire.
+    #[derive(Default)]
+    #[serde(rename_all = "camelCase")]
+    #[cfg_attr(test, ts(optional_fields))]
+    pub struct Exchange {
+        /// The origin and path that it was sent to.
+        pub address: Option<String>,
+        /// The answer.
+        pub response: Option<HttpResponse>,
+        /// Node's code for the error that ended the connection.
+        pub socket_error: Option<String>,
     }
 
     /// The host's `TokenUsage`.
@@ -203,9 +216,17 @@ messages! {
         /// The provider has begun to answer.
         Accepted { id: Id, headers: Headers },
         /// A request is over, and the provider did not fail it. `stripped` are the messages that lost their reasoning.
-        Ended { id: Id, ending: Ending, usage: Option<TokenUsage>, stripped: Vec<MessageId> },
+        Ended { id: Id, ending: Ending, usage: Option<TokenUsage>, stripped: Vec<MessageId>, address: Option<String> },
         /// A request has failed. `user_text` is a sample of what the user last wrote.
-        Failed { id: Id, failure: Failure, response: Option<HttpResponse>, reasoning: Reasoning, output_began: bool, user_text: String },
+        Failed {
+            id: Id,
+            failure: Failure,
+            exchange: Exchange,
+            reasoning: Reasoning,
+            output_began: bool,
+            usage: Option<TokenUsage>,
+            user_text: String,
+        },
         /// Asks what to do about a failed attempt: of `step`, or of a compaction if there is none.
         /// `attempt` is the id of its request, or a fresh one if that did not pass through us.
         Recover {
@@ -304,6 +325,8 @@ messages! {
         pub kind: WaitKind,
         /// Why; nothing when the gate is only pacing requests.
         pub cause: Option<Class>,
+        /// How an outage shows.
+        pub symptom: Option<Symptom>,
         /// The provider's words, with secrets masked.
         pub message: Option<String>,
         /// When the wait began.

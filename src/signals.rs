@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::time::Millis;
+use crate::time::{MINUTE, Millis};
 
 /// Response headers by lower-case name.
 pub type Headers = BTreeMap<String, String>;
@@ -20,6 +20,8 @@ pub enum Class {
     UsageWindow,
     /// The provider is out of capacity.
     Overloaded,
+    /// The connection, the server or the answer failed.
+    Outage,
     /// A replayed signature or encrypted reasoning was rejected.
     ThinkingBinding,
     /// Waiting cannot help: billing, a zero limit, an oversized request, a bad key.
@@ -28,8 +30,14 @@ pub enum Class {
 
 impl Class {
     /// Every class.
-    pub const ALL: [Class; 5] =
-        [Class::RateLimit, Class::UsageWindow, Class::Overloaded, Class::ThinkingBinding, Class::Terminal];
+    pub const ALL: [Class; 6] = [
+        Class::RateLimit,
+        Class::UsageWindow,
+        Class::Overloaded,
+        Class::Outage,
+        Class::ThinkingBinding,
+        Class::Terminal,
+    ];
 
     /// The name that config and reports use.
     pub fn name(self) -> &'static str {
@@ -37,14 +45,63 @@ impl Class {
             Class::RateLimit => "rate-limit",
             Class::UsageWindow => "usage-window",
             Class::Overloaded => "overloaded",
+            Class::Outage => "outage",
             Class::ThinkingBinding => "thinking-binding",
             Class::Terminal => "terminal",
         }
     }
 
-    /// Whether waiting cures it.
+    /// Whether the provider is there, and wants us to wait.
     pub fn is_throttle(self) -> bool {
         matches!(self, Class::RateLimit | Class::UsageWindow | Class::Overloaded)
+    }
+}
+
+/// How an outage shows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(tag = "kind", rename_all = "kebab-case")]
+pub enum Symptom {
+    /// This machine has no way to the provider's.
+    NoNetwork,
+    /// The provider's name cannot be looked up.
+    NameNotFound,
+    /// Nothing listens at its address.
+    ConnectionRefused,
+    /// The connection failed in any other way.
+    ConnectionLost,
+    /// Nothing came for too long.
+    TimedOut,
+    /// Something else answered, such as a network's login page.
+    NotTheApi,
+    /// The server reported an error of its own.
+    ServerError {
+        /// None for an error in a response whose status was 200.
+        status: Option<u16>,
+    },
+    /// The answer was cut, empty or unreadable.
+    BrokenAnswer,
+    /// Only keep-alives came for too long.
+    Stalled,
+}
+
+impl Symptom {
+    /// The longest gap between probes where no API answers. They cost the provider nothing.
+    pub const UNREACHABLE_GAP: Millis = Millis::secs(15);
+
+    /// Whether the API, or a gateway before it, took the request.
+    pub fn has_reached_server(self) -> bool {
+        matches!(self, Symptom::ServerError { .. } | Symptom::BrokenAnswer | Symptom::Stalled)
+    }
+
+    /// The longest gap between probes.
+    pub fn longest_gap(self) -> Millis {
+        if self.has_reached_server() { MINUTE } else { Symptom::UNREACHABLE_GAP }
+    }
+
+    /// Limiters such as nginx's answer 503 too.
+    pub fn may_be_limit(self) -> bool {
+        self == Symptom::ServerError { status: Some(503) }
     }
 }
 

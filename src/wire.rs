@@ -3,12 +3,12 @@
 use serde::{Deserialize, Serialize};
 
 use crate::config::{Config, Mode, Order};
-use crate::diagnose::WANTED_HEADERS;
+use crate::diagnose::{STALLED, WANTED_HEADERS};
 use crate::engine::Engine;
 use crate::log::{Log, LogLine};
 use crate::protocol::{Event, Reply};
 use crate::redact::excerpt;
-use crate::time::Time;
+use crate::time::{Millis, Time};
 
 /// The most of an error's message or body that the host passes in, in UTF-16 units or bytes.
 const MAX_TEXT: usize = 64 * 1024;
@@ -16,6 +16,8 @@ const MAX_TEXT: usize = 64 * 1024;
 const MODEL_PATH: &str =
     r"[/:](chat|completions|messages|responses|(stream)?(generate\w*|rawpredict)|converse(-stream)?|invoke[\w-]*)/?$";
 const CREDENTIALS_PATH: &str = "token|auth|login|refresh|credential";
+/// DeepSeek itself gives up on a queued request after ten minutes of keep-alives.
+const LONGEST_STALL: Millis = Millis::minutes(15);
 /// How much of a fault's message is logged.
 const EXCERPT_CHARS: usize = 300;
 
@@ -57,6 +59,9 @@ struct Setup {
     model_path: &'static str,
     credentials_path: &'static str,
     max_text: usize,
+    /// A stream that has held nothing but keep-alives for this long is ended with an error of this code.
+    longest_stall: Option<Millis>,
+    stall_code: &'static str,
 }
 
 #[derive(Serialize)]
@@ -105,6 +110,8 @@ fn perform(engine: &mut Option<Engine>, json: &str) -> Result<Outcome, String> {
                 model_path: MODEL_PATH,
                 credentials_path: CREDENTIALS_PATH,
                 max_text: MAX_TEXT,
+                longest_stall: (!config.matching.excludes_outages()).then_some(LONGEST_STALL),
+                stall_code: STALLED,
             };
             match engine {
                 Some(engine) => engine.reconfigure(config),

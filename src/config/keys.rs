@@ -16,6 +16,7 @@ use crate::time::Millis;
 const MAIN_KEYS: &[&str] = &[
     "mode",
     "patienceMs",
+    "outagePatienceMs",
     "maxDelayMs",
     "maxInLoopRetries",
     "maxRetries",
@@ -50,9 +51,10 @@ pub(super) fn read_rows(main_row: &Value, omp_row: &Value) -> Read<Config> {
     let written_for_omp = main.field("maxRetries").is_some() || !omp.is_empty();
     let caps = [main.field("maxInLoopRetries"), main.field("maxRetries"), omp.field("maxRetries")];
 
-    let config = Config {
+    let mut config = Config {
         mode: main.get("mode", mode)?.unwrap_or(if written_for_omp { Mode::InLoop } else { defaults.mode }),
         patience: main.get("patienceMs", Field::millis)?.unwrap_or(defaults.patience),
+        outage_patience: main.get("outagePatienceMs", Field::millis)?.unwrap_or(defaults.outage_patience),
         max_delay: first_of(&either("maxDelayMs"), Field::millis)?,
         max_retries: first_of(&caps, Field::count)?,
         floor: first_of(&either("floorMs"), Field::millis)?.unwrap_or(defaults.floor),
@@ -74,6 +76,9 @@ pub(super) fn read_rows(main_row: &Value, omp_row: &Value) -> Read<Config> {
         reset_window: main.get("resetWindowMs", Field::millis)?.unwrap_or(defaults.reset_window),
         include_subagents: main.get("includeSubagents", Field::flag)?.unwrap_or(defaults.include_subagents),
     };
+    if config.outage_patience == Millis::ZERO {
+        config.matching.exclude_codes.push(Class::Outage.name().into());
+    }
     match either("maxDelayMs").into_iter().flatten().next() {
         // It could mean "no limit"; taken at its word, it would resend without pause for hours.
         Some(field) if config.max_delay == Some(Millis::ZERO) && config.max_retries.is_none() => {

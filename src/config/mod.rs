@@ -9,7 +9,7 @@ pub use read::ConfigError;
 
 use crate::backoff::Backoff;
 use crate::diagnose::{self, Diagnosis, Matching};
-use crate::protocol::{Failure, HttpResponse};
+use crate::protocol::{Exchange, Failure};
 use crate::scheduler::LimitsByName;
 use crate::time::{Millis, Time};
 
@@ -55,6 +55,8 @@ pub struct Config {
     pub mode: Mode,
     /// The longest time without progress.
     pub patience: Millis,
+    /// The longest outage.
+    pub outage_patience: Millis,
     /// The longest single wait in place.
     pub max_delay: Option<Millis>,
     /// The cap on in-place retries per step.
@@ -94,6 +96,7 @@ impl Default for Config {
         Config {
             mode: Mode::Hybrid,
             patience: Millis::hours(6),
+            outage_patience: Millis::hours(1),
             max_delay: None,
             max_retries: None,
             floor: Millis::ZERO,
@@ -136,7 +139,8 @@ impl Config {
     }
 
     /// What a failure means under these settings.
-    pub fn diagnose(&self, provider: &str, failure: &Failure, http: Option<&HttpResponse>, now: Time) -> Diagnosis {
+    pub fn diagnose(&self, provider: &str, failure: &Failure, exchange: &Exchange, now: Time) -> Diagnosis {
+        let http = exchange.response.as_ref();
         let response = diagnose::Response {
             provider,
             message: &failure.message,
@@ -145,6 +149,7 @@ impl Config {
             retry_after: failure.provider_retry_after_ms.map(|wait| Millis::from_f64(wait.ceil())),
             headers: http.map(|http| &http.headers),
             body: http.and_then(|http| http.body.as_deref()),
+            socket_error: exchange.socket_error.as_deref(),
         };
         let diagnosis = diagnose::diagnose(&response, &self.matching, now);
         Diagnosis { stated_wait: diagnosis.stated_wait.filter(|_| self.respect_retry_after), ..diagnosis }

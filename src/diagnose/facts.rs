@@ -1,12 +1,13 @@
 //! Gathers what a response says, leaves out what is no evidence, and picks the wait to obey.
 
 use super::cues::{Cues, Strength};
+use super::delivered::Delivery;
 use super::quoted::Quoted;
 use super::waits::Waits;
 use super::windows::Fields;
 use super::wording::Cue;
-use super::{Demand, Response, headers, text};
-use crate::signals::{Allowance, Class};
+use super::{Demand, Response, headers, outage, text};
+use crate::signals::{Allowance, Class, Symptom};
 use crate::time::{HOUR, MINUTE, Millis, Time};
 
 pub const PAYMENT_REQUIRED: u16 = 402;
@@ -34,6 +35,8 @@ pub struct Facts<'a> {
     /// We have read all that the host's code was derived from, so that code adds nothing.
     pub has_body: bool,
     pub cues: Cues,
+    /// How it shows, if it is an outage.
+    pub symptom: Option<Symptom>,
     pub quoted: Option<Quoted>,
     pub limit_is_zero: bool,
     pub is_challenge: bool,
@@ -44,7 +47,7 @@ pub struct Facts<'a> {
 
 impl<'a> Facts<'a> {
     /// Reads a response and its decoded text.
-    pub fn gather(response: &Response<'a>, decoded: &str, now: Time) -> Facts<'a> {
+    pub fn gather(response: &Response<'a>, delivery: Option<&Delivery>, decoded: &str, now: Time) -> Facts<'a> {
         let wire_status = response.status.filter(|status| (400..600).contains(status));
         let mut words = text::words(decoded);
         if let Some(error_type) = response.headers.and_then(|headers| headers.get("x-amzn-errortype")) {
@@ -68,6 +71,7 @@ impl<'a> Facts<'a> {
             allowances,
             host_code: response.code,
             has_body: response.spoken_body().is_some(),
+            symptom: outage::symptom(response, delivery, status, &cues),
             cues,
             quoted,
             limit_is_zero: wire_status == Some(TOO_MANY_REQUESTS) && headers.is_some_and(headers::limit_is_zero),

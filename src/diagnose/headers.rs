@@ -7,6 +7,7 @@ use crate::time::{DAY, HOUR, MINUTE, Millis, SECOND, Time};
 
 /// Lower-case parts of the names of the headers worth keeping.
 pub const WANTED_HEADERS: &[&str] = &[
+    "content-type",
     "retry-after",
     "ratelimit",
     "rate-limit",

@@ -58,6 +58,11 @@ impl Matching {
         lists(&self.exclude_codes, code) || class.is_some_and(|class| lists(&self.exclude_codes, class.name()))
     }
 
+    /// Whether `excludeCodes` leaves all outages to the host.
+    pub fn excludes_outages(&self) -> bool {
+        lists(&self.exclude_codes, Class::Outage.name())
+    }
+
     /// Whether `rateLimitCodes` names the code.
     pub(super) fn is_throttle_code(&self, code: &str) -> bool {
         lists(&self.rate_limit_codes, code)

@@ -28,6 +28,7 @@ impl<'a> Facts<'a> {
             .or_else(|| self.by_cue(Cue::StaleThinking, Class::ThinkingBinding))
             .or_else(|| self.hopeless())
             .or_else(|| self.named_limit().filter(|_| !complains))
+            .or_else(|| self.named_outage())
             .or_else(|| self.refusal())
             .or_else(|| self.quota())
             .or_else(|| self.vague_wording())
@@ -40,7 +41,7 @@ impl<'a> Facts<'a> {
             (Class::RateLimit | Class::UsageWindow, _) | (Class::Overloaded, Some(TOO_MANY_REQUESTS)) => {
                 codes::RATE_LIMIT
             }
-            (Class::Overloaded, _) => codes::SERVER,
+            (Class::Overloaded | Class::Outage, _) => codes::SERVER,
             (Class::Terminal, Some(401 | 403)) => codes::AUTH,
             (Class::Terminal, Some(PAYMENT_REQUIRED | TOO_MANY_REQUESTS)) => codes::QUOTA,
             (Class::Terminal | Class::ThinkingBinding, _) => codes::INVALID_REQUEST,
@@ -111,6 +112,18 @@ impl<'a> Facts<'a> {
             .or_else(|| self.by_cue(Cue::PlanAllowance, plan_class))
     }
 
+    /// Wording that would pass for a complaint about the request.
+    fn named_outage(&self) -> Option<Verdict<'a>> {
+        self.outage(self.cues.quote(if self.status.is_some() { Cue::NoUpstream } else { Cue::BrokenAnswer })?)
+    }
+
+    fn outage(&self, evidence: String) -> Option<Verdict<'a>> {
+        // The host finds "400" and "403" in the style sheet of an error page.
+        let is_misread = self.status >= Some(500) && [codes::AUTH, codes::INVALID_REQUEST].contains(&self.host_code);
+        let code = if is_misread { codes::SERVER } else { self.no_opinion().code };
+        self.symptom.map(|_| Verdict { class: Some(Class::Outage), code, evidence })
+    }
+
     /// A cause in the request or the caller, which outranks the status and the general words that a relay wraps it in.
     fn refusal(&self) -> Option<Verdict<'a>> {
         let denial = self.cues.quote(Cue::Denied).or_else(|| self.is_challenge.then(|| "a challenge page".into()));
@@ -155,15 +168,16 @@ impl<'a> Facts<'a> {
     }
 
     fn by_status(&self) -> Verdict<'a> {
+        let evidence = self.status.map_or("a failed connection or answer".into(), |status| format!("status {status}"));
         let class = match self.status {
             Some(TOO_MANY_REQUESTS) => self.throttle_class(),
             Some(OVERLOADED) => Class::Overloaded,
             Some(400..500) if self.should_retry == Some(true) => {
                 return Verdict { class: None, code: codes::SERVER, evidence: "x-should-retry: true".into() };
             }
-            _ => return self.no_opinion(),
+            _ => return self.outage(evidence).unwrap_or_else(|| self.no_opinion()),
         };
-        self.imposed(class, format!("status {}", self.status.unwrap_or_default()))
+        self.imposed(class, evidence)
     }
 
     fn no_opinion(&self) -> Verdict<'a> {

@@ -4,10 +4,11 @@ use super::jobs::Jobs;
 use super::person;
 use super::progress::{Progress, Totals};
 use crate::config::Config;
-use crate::protocol::{Action, AgentId, Failure, Id, Route};
+use crate::protocol::{Action, AgentId, Exchange, Failure, Id, Route};
 use crate::redact::excerpt;
 use crate::signals::Class;
 use crate::text::{Locale, say};
+use crate::time::Millis;
 
 /// How many of a route's waits are listed.
 const LISTED_WAITS: usize = 10;
@@ -64,9 +65,9 @@ impl Overview<'_> {
         let waited = self.locale.duration(waited);
         lines.push(say!(
             self.locale,
-            "\nSince start: throttles ridden out {ridden_out}, time waited {waited}, repairs {repairs}, \
+            "\nSince start: failures ridden out {ridden_out}, time waited {waited}, repairs {repairs}, \
              follow-ups {follow_ups}, given up {given_up}.",
-            "\n启动以来：挺过限流 {ridden_out} 次，累计等待 {waited}，修复 {repairs} 次，续跑 {follow_ups} 次，放弃 {given_up} 次。"
+            "\n启动以来：挺过失败 {ridden_out} 次，累计等待 {waited}，修复 {repairs} 次，续跑 {follow_ups} 次，放弃 {given_up} 次。"
         ));
         lines.join("\n")
     }
@@ -79,8 +80,8 @@ impl Overview<'_> {
         let (ridden_out, waited) = (self.progress.totals.ridden_out, self.locale.duration(self.progress.totals.waited));
         say!(
             self.locale,
-            "Nothing is waiting. Throttles ridden out: {ridden_out}; time waited: {waited}.",
-            "当前没有等待。已挺过限流 {ridden_out} 次，累计等待 {waited}。"
+            "Nothing is waiting. Failures ridden out: {ridden_out}; time waited: {waited}.",
+            "当前没有等待。已挺过失败 {ridden_out} 次，累计等待 {waited}。"
         )
     }
 
@@ -88,9 +89,13 @@ impl Overview<'_> {
         let (locale, now, cause) = (self.locale, self.jobs.clock.now, self.progress.cause(route));
         let waits: Vec<_> = self.jobs.waits_on(route).cloned().collect();
         let listed: Vec<_> = waits.iter().take(LISTED_WAITS).filter_map(|job| self.jobs.view(job)).collect();
-        let class = cause.map(|cause| cause.class).or(listed.iter().find_map(|wait| wait.cause));
-        let condition =
-            if class.is_none() && waits.is_empty() { say!(locale, "open", "畅通") } else { locale.cause(class) };
+        let own = listed.iter().find_map(|wait| Some((wait.cause?, wait.symptom)));
+        let (class, symptom) = cause.map(|cause| (cause.class, cause.symptom)).or(own).unzip();
+        let condition = if class.is_none() && waits.is_empty() {
+            say!(locale, "open", "畅通")
+        } else {
+            locale.cause(class, symptom.flatten())
+        };
         let mut lines = vec![format!("{}: {condition}", Locale::route(route))];
         let resets = listed.iter().filter_map(|wait| wait.resets).max();
         lines.extend(resets.map(|at| format!("  {}", locale.resets(at - locale.now))));
@@ -119,14 +124,20 @@ impl Overview<'_> {
 /// Pasted text names no provider, so a rule for one provider applies if nothing else does.
 fn explain(config: &Config, locale: Locale, error: &str) -> String {
     let failure = Failure { message: error.to_owned(), ..Failure::default() };
-    let diagnose = |provider| config.diagnose(provider, &failure, None, locale.now);
+    let diagnose = |provider| config.diagnose(provider, &failure, &Exchange::default(), locale.now);
     let general = diagnose("");
     let providers = config.matching.rules.iter().filter_map(|rule| rule.provider.as_deref());
     let special = providers.map(|name| (name, diagnose(name))).find(|(_, found)| found.class != general.class);
     let (only_for, diagnosis) = special.map_or((None, general), |(name, found)| (Some(name), found));
 
     let treatment = match diagnosis.class {
+        Some(Class::Outage) if config.outage_patience == Millis::ZERO => {
+            say!(locale, "left alone, by outagePatienceMs", "按 outagePatienceMs 不作处理")
+        }
         Some(_) if diagnosis.excluded => say!(locale, "left alone, by excludeCodes", "按 excludeCodes 不作处理"),
+        Some(Class::Outage) if diagnosis.stated_wait.is_none() && !diagnosis.is_by_rule => {
+            say!(locale, "waited out if the model has answered before", "若该模型此前有过应答，会等待后重试")
+        }
         Some(Class::ThinkingBinding) => say!(locale, "resent, then repaired", "先重发，再修复"),
         Some(Class::Terminal) => say!(locale, "waiting cannot help", "等待无济于事"),
         Some(_) => say!(locale, "waited out", "会等待后重试"),

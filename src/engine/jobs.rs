@@ -131,6 +131,7 @@ impl Jobs {
                 route: wait.route.clone(),
                 kind: wait.kind,
                 cause: cause.map(|cause| cause.class),
+                symptom: cause.and_then(|cause| cause.symptom),
                 message: cause.map(|cause| cause.message.clone()),
                 since: clock.to_wall(wait.began),
                 next_try: clock.to_wall(next_try),

@@ -14,9 +14,7 @@ use rand::SeedableRng;
 use crate::config::Config;
 use crate::diagnose;
 use crate::gate::{Seen, Usage};
-use crate::protocol::{
-    Action, AgentId, Ending, Event, Failure, HttpResponse, Id, Purpose, Reasoning, Reply, TokenUsage,
-};
+use crate::protocol::{Action, AgentId, Ending, Event, Exchange, Failure, Id, Purpose, Reasoning, Reply, TokenUsage};
 use crate::recovery::{Chains, Context, Failed, Notice, Recovery, Request, Shared};
 use crate::signals::{Allowance, Unit};
 use crate::time::Time;
@@ -37,8 +35,8 @@ impl Engine {
     /// `activation` must never be used twice: it keeps our retry chains apart in a session's log.
     pub fn new(config: Config, activation: &str, seed: u64) -> Engine {
         let (rng, chains) = (SeedableRng::seed_from_u64(seed), Chains::new(activation));
-        let (scheduler, actions, notices) = Default::default();
-        let jobs = Jobs::new(Shared { config: config.clone(), scheduler, rng, chains, actions, notices });
+        let (scheduler, answered, actions, notices) = Default::default();
+        let jobs = Jobs::new(Shared { config: config.clone(), scheduler, answered, rng, chains, actions, notices });
         let mut engine = Engine { jobs, progress: Progress::default(), is_measuring: false };
         engine.reconfigure(config);
         engine
@@ -97,16 +95,23 @@ impl Engine {
                 self.measure_if(limits_tokens(&allowances));
                 self.tell(id, |recovery, cx| recovery.observe(Seen::Accepted(allowances), cx));
             }
-            Event::Ended { id, ending, usage, stripped } => {
-                if let (Some(Job::Steps(agent)), Ending::Answered | Ending::CalledTools) = (jobs.owner(id), ending) {
-                    jobs.agents.resume(&agent);
+            Event::Ended { id, ending, usage, stripped, address } => {
+                if let (Some(job), Ending::Answered | Ending::CalledTools) = (jobs.owner(id), ending) {
+                    let route = jobs.get(&job).and_then(Recovery::sent_to).cloned();
+                    route.inspect(|route| jobs.shared.answered.add(route, address.as_deref()));
+                    if let Job::Steps(agent) = job {
+                        jobs.agents.resume(&agent);
+                    }
                 }
                 self.tell(id, |recovery, cx| recovery.ended(ending, usage.and_then(gate_usage), stripped, cx));
             }
-            Event::Failed { id, failure, response, reasoning, output_began, user_text } => {
+            Event::Failed { id, failure, exchange, reasoning, output_began, usage, user_text } => {
                 let corrected = jobs.owner(id).and_then(|job| {
                     job.agent().inspect(|agent| self.jobs.agents.hear(agent, &user_text));
-                    self.fail(&job, failure, response.as_ref(), reasoning, output_began)
+                    let (failed, has_usage) =
+                        (self.diagnose(&job, failure, exchange)?, usage.and_then(gate_usage).is_some());
+                    let failed = Failed { reasoning, output_began, has_usage, ..failed };
+                    self.jobs.run(&job, |recovery, cx| recovery.failed(&failed, cx))
                 });
                 self.jobs.shared.actions.push(Action::Report { id, corrected });
             }
@@ -117,8 +122,10 @@ impl Engine {
                     None => (Job::Compactions(agent), Purpose::Compaction),
                 };
                 let at = step.map(|step| (step, route.provider.clone()));
-                if jobs.run(&job, |recovery, cx| recovery.adopt(attempt, route, purpose, cx)) {
-                    self.fail(&job, failure, None, Reasoning::default(), false);
+                if jobs.run(&job, |recovery, cx| recovery.adopt(attempt, route, purpose, cx))
+                    && let Some(failed) = self.diagnose(&job, failure, Exchange::default())
+                {
+                    self.jobs.run(&job, |recovery, cx| recovery.failed(&failed, cx));
                 }
                 self.jobs.run(&job, |recovery, cx| recovery.recover(id, at, others_asked, cx));
             }
@@ -170,19 +177,13 @@ impl Engine {
         }
     }
 
-    fn fail(
-        &mut self,
-        job: &Job,
-        failure: Failure,
-        http: Option<&HttpResponse>,
-        reasoning: Reasoning,
-        output_began: bool,
-    ) -> Option<Failure> {
+    /// The failure of a job's open request, as one that came before any output.
+    fn diagnose(&mut self, job: &Job, failure: Failure, exchange: Exchange) -> Option<Failed> {
         let provider = &self.jobs.get(job)?.sent_to()?.provider;
-        let diagnosis = self.jobs.shared.config.diagnose(provider, &failure, http, self.jobs.clock.wall());
+        let diagnosis = self.jobs.shared.config.diagnose(provider, &failure, &exchange, self.jobs.clock.wall());
         self.measure_if(limits_tokens(&diagnosis.allowances));
-        let failed = Failed { failure, diagnosis, reasoning, output_began };
-        self.jobs.run(job, |recovery, cx| recovery.failed(&failed, cx))
+        let (reasoning, address) = (Reasoning::default(), exchange.address);
+        Some(Failed { failure, diagnosis, reasoning, output_began: false, has_usage: false, address })
     }
 
     fn status(&mut self, id: Id, agent: &AgentId) {

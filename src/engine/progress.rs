@@ -27,7 +27,7 @@ pub struct Totals {
 
 #[derive(Debug, Default)]
 struct RouteLog {
-    /// The latest throttle and its time, until a request sent after it is answered.
+    /// The latest throttle or outage and its time, until a request sent after it is answered.
     cause: Option<(Cause, Time)>,
     /// When a wait that no line has covered becomes worth one.
     news: Option<Time>,
@@ -70,7 +70,9 @@ impl Progress {
     pub fn view(&self, jobs: &mut Jobs, job: &Job) -> Option<WaitView> {
         let view = jobs.view(job)?;
         Some(match self.cause(&view.route).filter(|_| view.cause.is_none()) {
-            Some(Cause { class, message }) => WaitView { cause: Some(*class), message: Some(message.clone()), ..view },
+            Some(&Cause { class, symptom, ref message }) => {
+                WaitView { cause: Some(class), symptom, message: Some(message.clone()), ..view }
+            }
             None => view,
         })
     }
@@ -112,18 +114,18 @@ impl Progress {
                 totals.waited += length;
                 self.routes.get_mut(route)?.news.take_if(|_| nobody_waits(route));
             }
-            Notice::Answered { ref route, sent, throttles, is_repaired } => {
-                totals.ridden_out += u64::from(throttles);
+            Notice::Answered { ref route, sent, failures, is_repaired } => {
+                totals.ridden_out += u64::from(failures);
                 totals.repairs += u64::from(is_repaired);
                 let log = self.routes.get_mut(route)?;
-                log.cause.take_if(|(_, at)| sent > *at || (sent == *at && throttles > 0));
+                log.cause.take_if(|(_, at)| sent > *at || (sent == *at && failures > 0));
                 if log.owes_last_line && nobody_waits(route) {
                     log.owes_last_line = false;
                     return Some(print(route, &jobs.clock.locale(jobs.agents.language(None)).recovered()));
                 }
             }
             Notice::FollowedUp => {
-                tracing::info!("following up a turn that a throttle ended");
+                tracing::info!("following up a turn that a throttle or an outage ended");
                 totals.follow_ups += 1;
             }
             Notice::GaveUp { ref route, ref words } => {

@@ -67,6 +67,14 @@ pub struct Block {
     pub until: Time,
     /// The end of the wait that it was told, if that is believed.
     pub believed_end: Option<Time>,
+    /// It fails for a reason of its own, which waiting will not cure.
+    pub is_blamed: bool,
+}
+
+impl Block {
+    pub(super) fn until(until: Time) -> Block {
+        Block { until, believed_end: None, is_blamed: false }
+    }
 }
 
 /// One reason to hold requests.

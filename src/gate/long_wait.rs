@@ -71,7 +71,7 @@ impl Constraint for LongWaits {
         let turn = self.check_at + Millis(refused.checks);
         let until = refused.reset.map_or(turn, |reset| turn.min(reset + PADDING));
         let until = self.checking.map_or(until, |(_, timeout)| until.max(timeout));
-        Some(Block { until, believed_end: refused.reset.filter(|_| self.is_believed) })
+        Some(Block { believed_end: refused.reset.filter(|_| self.is_believed), ..Block::until(until) })
     }
 
     fn forget(&mut self, agent: AgentKey) {

@@ -11,6 +11,8 @@ mod learned;
 mod learner;
 mod long_wait;
 mod observation;
+mod outage;
+mod own_fault;
 mod quarantine;
 mod second_opinion;
 mod sizes;
@@ -28,7 +30,7 @@ pub use observation::{AgentKey, Observation, Refusal, Seen, Ticket, Usage};
 use sizes::Sizes;
 
 use crate::protocol::Id;
-use crate::signals::Class;
+use crate::signals::Symptom;
 use crate::time::{Millis, Time};
 
 /// After this long with no refusal, the earlier ones are no longer held against a route.
@@ -64,9 +66,11 @@ impl Gate {
     pub fn new(limits: Limits) -> Gate {
         let inferred: Vec<Box<dyn Constraint>> = vec![
             Box::<quarantine::Quarantine>::default(),
+            Box::<own_fault::OwnFault>::default(),
             Box::<long_wait::LongWaits>::default(),
             Box::<second_opinion::SecondOpinion>::default(),
             Box::<stated_wait::StatedWaits>::default(),
+            Box::<outage::Outage>::default(),
             Box::<breaker::Breaker>::default(),
             Box::<counters::Counters>::default(),
             Box::<learner::Learning>::default(),
@@ -98,11 +102,10 @@ impl Gate {
                 }
             }
             (Some(flight), Seen::Refused(refusal)) if flight.ticket.agent.is_some() => {
-                self.refused_in_stream.extend(flight.ticket.agent.filter(|_| flight.is_accepted));
-                // No model of a limiter covers an allowance for hours.
-                let is_evidence = refusal.class != Class::UsageWindow && !refusal.is_long();
+                let is_in_stream = flight.is_accepted && refusal.symptom.is_none_or(Symptom::has_reached_server);
+                self.refused_in_stream.extend(flight.ticket.agent.filter(|_| is_in_stream));
                 let rejected = Outcome::Rejected { closed_for: Millis::ZERO, reported: false };
-                self.history.refuse(flight.serial, if is_evidence { rejected } else { Outcome::Void });
+                self.history.refuse(flight.serial, if refusal.may_be_limit() { rejected } else { Outcome::Void });
                 self.land(now, &flight, &seen);
             }
             (Some(flight), Seen::Refused(_) | Seen::Withdrawn) => {
@@ -119,6 +122,7 @@ impl Gate {
         self.inferred.iter().filter_map(|constraint| constraint.block(ticket)).reduce(|one, other| Block {
             until: one.until.max(other.until),
             believed_end: one.believed_end.max(other.believed_end),
+            is_blamed: one.is_blamed || other.is_blamed,
         })
     }
 
@@ -179,6 +183,11 @@ impl Gate {
     /// Whether any attempt is open.
     pub fn is_busy(&self) -> bool {
         !self.flights.is_empty()
+    }
+
+    /// Whether the provider is answering any attempt but this one.
+    pub fn is_answering_besides(&self, id: Id) -> bool {
+        self.flights.values().any(|flight| flight.is_accepted && flight.ticket.id != id)
     }
 
     /// Whether the latest attempt was turned away.

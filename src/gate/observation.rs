@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::protocol::Id;
-use crate::signals::{Allowance, Class};
+use crate::signals::{Allowance, Class, Symptom};
 use crate::time::{Millis, Time};
 
 /// Stands for an agent, without its session's name.
@@ -27,11 +27,13 @@ pub struct Ticket {
     pub size_hint: Option<f64>,
 }
 
-/// A throttle, as diagnosed.
+/// A throttle or an outage, as diagnosed.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Refusal {
     /// Its kind.
     pub class: Class,
+    /// How an outage shows.
+    pub symptom: Option<Symptom>,
     /// How long the provider asked us to wait.
     pub stated_wait: Option<Millis>,
     /// The limits that its headers or its text describe.
@@ -45,6 +47,11 @@ impl Refusal {
     /// Whether it calls for a wait that is checked rather than obeyed.
     pub fn is_long(&self) -> bool {
         self.stated_wait.map_or(self.class == Class::UsageWindow, |wait| wait > LONGEST_OBEYED)
+    }
+
+    /// Whether a model of a limiter could cover it. None covers an allowance for hours.
+    pub(super) fn may_be_limit(&self) -> bool {
+        self.class != Class::UsageWindow && !self.is_long() && self.symptom.is_none_or(Symptom::may_be_limit)
     }
 }
 
@@ -73,9 +80,9 @@ pub enum Seen {
     Departed,
     /// The provider has begun to answer. A refusal may still follow, inside the stream.
     Accepted(Vec<Allowance>),
-    /// The provider has throttled it, which ends it.
+    /// It has met a throttle or an outage, which ends it.
     Refused(Refusal),
-    /// It is over with no throttle: it succeeded, was aborted, or failed in some other way.
+    /// It was not refused, and is over: it succeeded, was aborted, was cut, or failed in some other way.
     Ended(Option<Usage>),
     /// It was let go, and then not sent after all.
     Withdrawn,

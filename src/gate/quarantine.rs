@@ -53,7 +53,7 @@ impl Constraint for Quarantine {
 
     fn block(&self, ticket: &Ticket) -> Option<Block> {
         let missing = self.missing.get(&ticket.agent?).filter(|missing| ticket.misses > 0 && missing.pauses > 0)?;
-        Some(Block { until: missing.resumes_at, believed_end: None })
+        Some(Block::until(missing.resumes_at))
     }
 
     fn forget(&mut self, agent: AgentKey) {

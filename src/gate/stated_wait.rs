@@ -106,7 +106,10 @@ impl Constraint for StatedWaits {
     fn block(&self, ticket: &Ticket) -> Option<Block> {
         let told = self.told.get(&ticket.agent?).filter(|_| ticket.misses > 0)?;
         let until = told.until.min(self.slot_probe_at(ticket));
-        Some(Block { until, believed_end: self.record.is_long_enough().then_some(told.until - PADDING) })
+        Some(Block {
+            believed_end: self.record.is_long_enough().then_some(told.until - PADDING),
+            ..Block::until(until)
+        })
     }
 
     fn allows(&self, query: &Query) -> Opening {

@@ -2,6 +2,7 @@
 
 use rand::rngs::Xoshiro256PlusPlus;
 
+use super::answered::Answered;
 use super::chain::Chains;
 use super::follow_ups::FollowUps;
 use super::kept_out::KeptOut;
@@ -9,7 +10,7 @@ use crate::config::Config;
 use crate::gate::AgentKey;
 use crate::protocol::{Action, FollowUp, Route};
 use crate::scheduler::Scheduler;
-use crate::signals::Class;
+use crate::signals::{Class, Symptom};
 use crate::text::Locale;
 use crate::time::{Millis, Time};
 
@@ -17,6 +18,7 @@ use crate::time::{Millis, Time};
 #[derive(Clone, Debug)]
 pub struct Cause {
     pub class: Class,
+    pub symptom: Option<Symptom>,
     pub message: String,
 }
 
@@ -40,7 +42,7 @@ pub enum Notice {
     Answered {
         route: Route,
         sent: Time,
-        throttles: u32,
+        failures: u32,
         is_repaired: bool,
     },
     FollowedUp,
@@ -65,6 +67,7 @@ pub struct Profile {
 pub struct Shared {
     pub config: Config,
     pub scheduler: Scheduler,
+    pub answered: Answered,
     pub rng: Xoshiro256PlusPlus,
     pub chains: Chains,
     pub actions: Vec<Action>,

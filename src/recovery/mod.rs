@@ -1,6 +1,7 @@
 //! The recovery policy: one state machine for an agent's steps, another for its compactions, and one for each side call.
 //! It decides whether a request is tried again. When it goes is the scheduler's to say.
 
+mod answered;
 mod chain;
 mod context;
 mod follow_ups;
@@ -161,7 +162,7 @@ impl Recovery {
                 self.observe(Seen::Accepted(Vec::new()), cx);
                 self.observe(Seen::Ended(usage), cx);
                 // Patience starts afresh only with a whole answer: a stream that always fails halfway is no progress.
-                let RetryState { thinking, throttles, .. } = take(&mut self.step);
+                let RetryState { thinking, failures, .. } = take(&mut self.step);
                 let is_repaired = thinking.orders(&route.provider).strip;
                 if is_repaired {
                     cx.agent.kept_out.add(&route.provider, stripped);
@@ -170,7 +171,7 @@ impl Recovery {
                     self.step.thinking = thinking.for_rest_of_round();
                 }
                 if cx.agent.key.is_some() {
-                    cx.note(Notice::Answered { route, sent, throttles, is_repaired });
+                    cx.note(Notice::Answered { route, sent, failures, is_repaired });
                 }
             }
         }
@@ -285,7 +286,8 @@ impl Recovery {
     /// Time asleep is not time waited.
     pub fn slept(&mut self, length: Millis, cx: &mut Context) {
         let waiting = if let State::Waiting(wait) = &mut self.state { Some(&mut wait.began) } else { None };
-        for time in [self.step.began.as_mut(), self.step.renewed.as_mut(), waiting].into_iter().flatten() {
+        let RetryState { began, renewed, outage_began, .. } = &mut self.step;
+        for time in [began.as_mut(), renewed.as_mut(), outage_began.as_mut(), waiting].into_iter().flatten() {
             *time = *time + length;
         }
         self.requeue(cx);

@@ -3,10 +3,13 @@
 use super::thinking::ThinkingError;
 use crate::diagnose::Diagnosis;
 use crate::protocol::{Failure, HostRetry, Reasoning, Route};
-use crate::redact::redact;
-use crate::signals::Class;
+use crate::redact::{excerpt, redact};
+use crate::signals::{Class, Symptom};
 use crate::text::{Locale, Stop};
 use crate::time::{Millis, Time};
+
+/// How much of the provider's message is shown.
+pub(super) const SHOWN_CHARS: usize = 1000;
 
 /// All that is known of a failed attempt.
 pub struct Failed {
@@ -15,13 +18,27 @@ pub struct Failed {
     pub diagnosis: Diagnosis,
     pub reasoning: Reasoning,
     pub output_began: bool,
+    /// The provider has counted tokens for it.
+    pub has_usage: bool,
+    pub address: Option<String>,
 }
 
 impl Failed {
-    /// With its code and its wait corrected, and secrets masked.
+    /// Whether it may have been paid for.
+    pub(super) fn is_billed(&self) -> bool {
+        let is_empty = self.has_usage && self.diagnosis.is_empty_answer();
+        self.output_began || is_empty || self.diagnosis.symptom == Some(Symptom::Stalled)
+    }
+
+    /// With its code and its wait corrected, the error that the adapter dropped, and secrets masked.
     pub(super) fn corrected(&self) -> Failure {
         let Failed { failure, diagnosis, .. } = self;
-        let words = redact(&failure.message);
+        let message = &failure.message;
+        let words =
+            match diagnosis.delivered_error.as_ref().filter(|it| !it.contains(message) && !message.contains('{')) {
+                Some(dropped) => format!("{}: {}", redact(message), excerpt(dropped, SHOWN_CHARS)),
+                None => redact(message),
+            };
         Failure {
             message: if words.trim().is_empty() { diagnosis.code.clone() } else { words },
             code: diagnosis.code.clone(),

@@ -2,18 +2,16 @@
 
 use super::chain::{Link, Remedy};
 use super::context::{Cause, Context, Notice};
-use super::plan::{Failed, Next, Plan};
-use super::retry_state::{OTHERS_TURN, Pause, RetryState, Throttle, Wait};
+use super::plan::{Failed, Next, Plan, SHOWN_CHARS};
+use super::retry_state::{Miss, OTHERS_TURN, Pause, RetryState, Wait};
 use super::thinking::ThinkingError;
 use crate::gate::{Gate, Refusal, Seen, Ticket};
 use crate::protocol::{Failure, Id, Purpose, RetryRecord, Route, StepRef, WaitKind};
 use crate::redact::excerpt;
-use crate::signals::Class;
+use crate::signals::{Class, Symptom};
 use crate::text::Stop;
 use crate::time::{MINUTE, Millis};
 
-/// How much of the provider's message the strip and the command show.
-const SHOWN_CHARS: usize = 1000;
 /// Each is paid for, and at full length it may be the dearest kind of request.
 const MOST_CUT_ANSWERS: u32 = 10;
 /// The chat's countdown is in seconds and restarts on reload, so longer waits also name their clock time.
@@ -24,27 +22,27 @@ impl RetryState {
     pub fn plan(&mut self, sent: &Wait, failed: &Failed, cx: &mut Context) -> Plan {
         let (route, diagnosis, failure) = (sent.route.clone(), &failed.diagnosis, failed.corrected());
         let error = ThinkingError::of(diagnosis, failed.reasoning).filter(|_| !diagnosis.excluded);
-        let refusal = diagnosis.class.filter(|class| class.is_throttle() && !diagnosis.excluded).map(|class| Refusal {
-            class,
-            stated_wait: diagnosis.stated_wait,
-            allowances: diagnosis.allowances.clone(),
-        });
-        cx.shared.scheduler.observe(cx.now, &route, sent.id, refusal.clone().map_or(Seen::Ended(None), Seen::Refused));
+        let refusal = self.refusal(sent, failed, cx);
+        // An answer that was cut says nothing against its route, and has used up room.
+        let is_cut = diagnosis.symptom.is_some() && failed.output_began && diagnosis.stated_wait.is_none();
+        let seen = refusal.clone().filter(|_| !is_cut).map_or(Seen::Ended(None), Seen::Refused);
+        cx.shared.scheduler.observe(cx.now, &route, sent.id, seen);
         let class = error.map(|_| Class::ThinkingBinding).or(refusal.as_ref().map(|refusal| refusal.class));
-        let cause = class.map(|class| Cause { class, message: excerpt(&failure.message, SHOWN_CHARS) });
+        let message = excerpt(&failure.message, SHOWN_CHARS);
+        let cause = class.map(|class| Cause { class, symptom: diagnosis.symptom, message });
         self.cause = cause.clone().map(|cause| (route.clone(), cause));
-        let throttle = refusal.zip(cause).filter(|_| cx.agent.key.is_some()).map(|(refusal, cause)| {
+        let miss = refusal.zip(cause).filter(|_| cx.agent.key.is_some()).map(|(refusal, cause)| {
             cx.note(Notice::Refused { route: route.clone(), cause });
-            self.book_throttle(sent, &refusal, &failure, cx)
+            self.book_miss(sent, &refusal, failed, cx)
         });
         if cx.agent.key.is_none() || cx.is_excluded() {
             return Plan::new(Next::LeaveToHost, route, None, failure, cx.now);
         }
-        self.cut_answers += u32::from(failed.output_began);
-        let next = match (error, throttle) {
+        self.cut_answers += u32::from(failed.is_billed());
+        let next = match (error, miss) {
             _ if self.cut_answers >= MOST_CUT_ANSWERS => Next::GiveUp(Stop::CutAnswers(MOST_CUT_ANSWERS)),
             (Some(error), _) => self.after_thinking_error(error, &route, cx),
-            (_, Some(throttle)) => self.after_throttle(&throttle, &failed.failure, cx),
+            (_, Some(miss)) => self.after_miss(&miss, &failed.failure, cx),
             (None, None) => Next::LeaveToHost,
         };
         self.complete(Plan::new(next, route, class, failure, cx.now), cx)
@@ -52,14 +50,14 @@ impl RetryState {
 
     /// Plans for a request that could not be sent by its deadline. Its failure is its step's last, or is made up.
     pub fn plan_for_expired(&mut self, route: Route, cx: &mut Context) -> Plan {
-        let paced = || Failure { message: cx.locale.cause(None), code: "RATE_LIMIT".into(), ..Failure::default() };
-        let (class, failure) = match self.throttle_on(&route) {
-            Some(throttle) => (throttle.class, throttle.failure.clone()),
+        let paced =
+            || Failure { message: cx.locale.cause(None, None), code: "RATE_LIMIT".into(), ..Failure::default() };
+        let (class, failure) = match self.miss_on(&route) {
+            Some(miss) => (miss.class, miss.failure.clone()),
             None => (Class::RateLimit, paced()),
         };
-        let config = &cx.shared.config;
-        let is_over = self.patience_ends(cx.now, config) <= cx.now;
-        let next = if is_over { Next::GiveUp(Stop::Patience(config.patience)) } else { Next::Resume };
+        let (ends, patience) = self.patience(cx.now, &cx.shared.config);
+        let next = if ends <= cx.now { Next::GiveUp(Stop::Patience(patience)) } else { Next::Resume };
         self.complete(Plan::new(next, route, Some(class), failure, cx.now), cx)
     }
 
@@ -76,7 +74,10 @@ impl RetryState {
         if stays_wrong {
             return Some(Failure { message: plan.failure.message.clone(), ..original.clone() });
         }
-        let is_known = !is_hosts || diagnosis.class.is_some() || diagnosis.code != original.code;
+        let is_known = !is_hosts
+            || diagnosis.class.is_some_and(|class| class != Class::Outage || diagnosis.stated_wait.is_some())
+            || diagnosis.code != original.code
+            || diagnosis.delivered_error.is_some();
         is_known.then(|| plan.report(&self.host, cx.locale))
     }
 
@@ -103,33 +104,65 @@ impl RetryState {
         let ((at, provider), delay) = (at?, plan.next_try - cx.now);
         let preface = match remedy {
             Remedy::Repair => Some(cx.locale.repairing()),
-            _ => (delay > WORTH_A_CLOCK_TIME).then(|| cx.locale.next_try(delay, self.resets_in(cx.now))),
+            _ => {
+                let outage = self.symptom(plan).map(|symptom| format!("[{}]", cx.locale.outage(symptom)));
+                let time = (delay > WORTH_A_CLOCK_TIME).then(|| cx.locale.next_try(delay, self.resets_in(cx.now)));
+                outage.into_iter().chain(time).reduce(|outage, time| format!("{outage} {time}"))
+            }
         };
         let chain = cx.shared.chains.extend(self.chain.take(), Link { at, provider, remedy }, left);
         Some(self.chain.insert(chain).record(delay, &plan.failure, preface))
     }
 
-    fn book_throttle(&mut self, sent: &Wait, refusal: &Refusal, failure: &Failure, cx: &Context) -> Throttle {
-        let earlier = self.throttle_on(&sent.route);
+    /// What the failure is to the gate, if waiting may cure it.
+    fn refusal(&self, sent: &Wait, failed: &Failed, cx: &mut Context) -> Option<Refusal> {
+        let (route, address, diagnosis) = (&sent.route, failed.address.as_deref(), &failed.diagnosis);
+        let (class, symptom, stated_wait) = (diagnosis.class?, diagnosis.symptom, diagnosis.stated_wait);
+        if class.is_throttle() {
+            cx.shared.answered.add(route, address);
+        }
+        let may_end = || {
+            let is_first_cut = self.outages == 0 && (failed.output_began || symptom == Some(Symptom::BrokenAnswer));
+            let is_answering = cx.shared.scheduler.gate(route).is_some_and(|gate| gate.is_answering_besides(sent.id));
+            let has_answered = is_answering || cx.shared.answered.contains(route, address);
+            has_answered || stated_wait.is_some() || diagnosis.is_by_rule || is_first_cut
+        };
+        let is_ours = !diagnosis.excluded && (class.is_throttle() || (class == Class::Outage && may_end()));
+        is_ours.then(|| Refusal { class, symptom, stated_wait, allowances: diagnosis.allowances.clone() })
+    }
+
+    fn symptom(&self, plan: &Plan) -> Option<Symptom> {
+        self.miss.as_ref()?.symptom.filter(|_| plan.class == Some(Class::Outage))
+    }
+
+    fn book_miss(&mut self, sent: &Wait, refusal: &Refusal, failed: &Failed, cx: &Context) -> Miss {
+        let earlier = self.miss_on(&sent.route);
         let misses = earlier.map_or(0, |earlier| earlier.misses).saturating_add(1);
         // A try within a stated wait was the gate's idea or a person's, so the budget does not pay for it.
         let was_early = earlier.is_some_and(|earlier| Some(sent.began) < earlier.believed_end);
+        // An outage costs nothing until the end of a wait that had to be sat out anyway.
+        let outage_began = earlier.and_then(|earlier| earlier.believed_end).map_or(cx.now, |end| end.max(cx.now));
+        self.outage_began = refusal.symptom.map(|_| self.outage_began.unwrap_or(outage_began));
+        self.outages = self.outages.saturating_add(refusal.symptom.is_some().into());
         self.retries -= u32::from(std::mem::take(&mut self.is_counted) && was_early);
         self.began.get_or_insert(cx.now);
-        self.throttles = self.throttles.saturating_add(1);
+        self.failures = self.failures.saturating_add(1);
 
         let ticket = Ticket { misses, ..self.ticket(sent, cx) };
         let block = cx.shared.scheduler.gate(&sent.route).and_then(|gate| gate.block(&ticket));
-        let throttle = Throttle {
+        let miss = Miss {
             route: sent.route.clone(),
             class: refusal.class,
-            failure: failure.clone(),
+            symptom: refusal.symptom,
+            failure: failed.corrected(),
             misses,
+            is_billed: failed.is_billed(),
+            is_blamed: block.is_some_and(|block| block.is_blamed),
             is_long: refusal.is_long(),
             stated_end: refusal.stated_wait.map(|wait| cx.now + wait),
             believed_end: block.and_then(|block| block.believed_end),
         };
-        self.throttle.insert(throttle).clone()
+        self.miss.insert(miss).clone()
     }
 
     fn after_thinking_error(&mut self, error: ThinkingError, route: &Route, cx: &mut Context) -> Next {
@@ -145,27 +178,30 @@ impl RetryState {
         }
     }
 
-    fn after_throttle(&mut self, throttle: &Throttle, original: &Failure, cx: &mut Context) -> Next {
+    fn after_miss(&mut self, miss: &Miss, original: &Failure, cx: &mut Context) -> Next {
         let (now, config, purpose) = (cx.now, &cx.shared.config, self.purpose);
         // No follow-up can rescue a compaction, so only a cap of 0 keeps it from being retried.
         let is_retried =
             if purpose == Purpose::Step { config.retries_in_place() } else { config.max_retries != Some(0) };
-        if !is_retried || (purpose == Purpose::SideCompaction && throttle.is_long) {
+        if !is_retried || (purpose == Purpose::SideCompaction && miss.is_long) {
             return Next::LeaveToHost;
         }
+        if miss.is_blamed && u64::from(self.outages) > self.host.max_retries {
+            return Next::GiveUp(Stop::OwnFault);
+        }
         let owed = self.host.retries_for(original);
-        if throttle.is_long && self.quick_tries < owed && config.max_retries.is_none_or(|cap| cap >= owed) {
+        if miss.is_long && self.quick_tries < owed && config.max_retries.is_none_or(|cap| cap >= owed) {
             let wait = self.host.wait(self.quick_tries).max(config.floor).min(config.max_delay.unwrap_or(Millis::MAX));
-            self.pause = Some((throttle.route.clone(), Pause { not_before: now + wait, is_exact: true }));
+            self.pause = Some((miss.route.clone(), Pause { not_before: now + wait, is_exact: true }));
             return Next::QuickTry;
         }
-        let too_long = config.max_delay.filter(|&most| throttle.stated_end > Some(now + most));
+        let too_long = config.max_delay.filter(|&most| miss.stated_end > Some(now + most));
         let capped = config.max_retries.filter(|&cap| self.retries >= cap);
         if let Some(stop) = self.impatience(now, config).or(too_long.map(Stop::MaxDelay)).or(capped.map(Stop::Retries))
         {
             return Next::GiveUp(stop);
         }
-        self.pause = Some((throttle.route.clone(), self.pause_after(throttle, WaitKind::Retry, cx)));
+        self.pause = Some((miss.route.clone(), self.pause_after(miss, WaitKind::Retry, cx)));
         Next::Retry
     }
 
@@ -187,10 +223,10 @@ impl RetryState {
         plan.is_others_turn = is_step && (is_slow || matches!(plan.next, Next::Resume | Next::GiveUp(_)));
         self.others_have_had_turn |= plan.is_others_turn;
 
-        let may_follow_up =
-            is_step && plan.class.is_some_and(Class::is_throttle) && config.follows_up() && cx.agent.can_follow_up;
+        let is_miss = plan.class.is_some_and(|class| class != Class::ThinkingBinding);
+        let may_follow_up = is_step && is_miss && config.follows_up() && cx.agent.can_follow_up;
         let stop = match plan.next {
-            Next::GiveUp(stop @ Stop::CutAnswers(_)) => Some(stop),
+            Next::GiveUp(stop @ (Stop::CutAnswers(_) | Stop::OwnFault)) => Some(stop),
             Next::LeaveToHost | Next::GiveUp(_) if may_follow_up => {
                 let bar = self.impatience(now, config).or(cx.agent.follow_ups.bar(now, config));
                 plan.follows_up = bar.is_none();
@@ -199,7 +235,8 @@ impl RetryState {
             Next::GiveUp(stop) => Some(stop),
             _ => None,
         };
-        plan.last_words = stop.map(|stop| cx.locale.gave_up(plan.class, stop, self.resets_in(now)));
+        plan.last_words =
+            stop.map(|stop| cx.locale.gave_up(plan.class, self.symptom(&plan), stop, self.resets_in(now)));
         plan
     }
 }

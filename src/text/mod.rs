@@ -4,7 +4,7 @@ mod limits;
 mod phrases;
 mod times;
 
-pub use phrases::Stop;
+pub use phrases::{Patience, Stop};
 
 use crate::protocol::Route;
 use crate::redact::excerpt;

@@ -2,16 +2,25 @@
 
 use super::{Locale, say};
 use crate::protocol::{WaitKind, WaitView};
-use crate::signals::Class;
+use crate::signals::{Class, Symptom};
 use crate::time::{MINUTE, Millis};
+
+/// A limit on waiting, with its setting.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Patience {
+    /// On any time without progress.
+    Overall(Millis),
+    /// On an outage.
+    Outage(Millis),
+}
 
 /// The budget that ended the retries, with its setting.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Stop {
     /// Patience is spent.
-    Patience(Millis),
+    Patience(Patience),
     /// The stated wait would outlast patience.
-    ResetTooLate(Millis),
+    ResetTooLate(Patience),
     /// The stated wait is longer than `maxDelayMs`.
     MaxDelay(Millis),
     /// The step has had all its retries.
@@ -20,20 +29,42 @@ pub enum Stop {
     FollowUps(u32, Millis),
     /// The step has had all its resends and repairs.
     Thinking(u32),
-    /// So many of the step's answers have failed after their output had begun.
+    /// So many of the step's answers have failed after they had begun.
     CutAnswers(u32),
+    /// The request keeps failing while others are answered.
+    OwnFault,
 }
 
 impl Locale {
     /// Why a request waits. Without a class, the gate is only pacing.
-    pub fn cause(self, class: Option<Class>) -> String {
+    pub fn cause(self, class: Option<Class>, symptom: Option<Symptom>) -> String {
         match class {
             Some(Class::RateLimit) => say!(self, "rate limit reached", "触发限流"),
             Some(Class::UsageWindow) => say!(self, "usage allowance spent", "本时段额度已用完"),
             Some(Class::Overloaded) => say!(self, "provider overloaded", "服务商过载"),
+            Some(Class::Outage) => self.outage(symptom.unwrap_or(Symptom::ConnectionLost)),
             Some(Class::ThinkingBinding) => say!(self, "thinking block rejected", "思考块被拒绝"),
             Some(Class::Terminal) | None => say!(self, "pacing to stay within the rate limit", "为避免限流而排队"),
         }
+    }
+
+    /// What kind of outage it is.
+    pub fn outage(self, symptom: Symptom) -> String {
+        let why = match symptom {
+            Symptom::ServerError { status: Some(status) } => {
+                return say!(self, "server error {status}", "服务器错误 {status}");
+            }
+            Symptom::ServerError { status: None } => return say!(self, "server error", "服务器错误"),
+            Symptom::BrokenAnswer => return say!(self, "the answer was cut or empty", "回答中断或为空"),
+            Symptom::Stalled => return say!(self, "the answer stalled", "回答停滞"),
+            Symptom::NoNetwork => say!(self, "no network", "没有网络"),
+            Symptom::NameNotFound => say!(self, "name not found", "域名解析失败"),
+            Symptom::ConnectionRefused => say!(self, "connection refused", "连接被拒绝"),
+            Symptom::ConnectionLost => say!(self, "connection lost", "连接中断"),
+            Symptom::TimedOut => say!(self, "timed out", "超时"),
+            Symptom::NotTheApi => say!(self, "something else answers", "应答的不是 API"),
+        };
+        say!(self, "cannot reach the provider: {why}", "无法连接服务商：{why}")
     }
 
     /// How a request waits.
@@ -64,7 +95,7 @@ impl Locale {
     /// That `count` requests wait, why, and until when.
     pub fn waiting(self, first: &WaitView, count: usize) -> String {
         let next_try = self.next_try(first.next_try - self.now, first.resets.map(|at| at - self.now));
-        let cause = self.cause(first.cause);
+        let cause = self.cause(first.cause, first.symptom);
         say!(self, "{cause}; {count} waiting. {next_try}", "{cause}，{count} 个请求在等待。{next_try}")
     }
 
@@ -74,16 +105,22 @@ impl Locale {
     }
 
     /// Why we stop, when the limit resets if that is known, and what to do.
-    pub fn gave_up(self, class: Option<Class>, stop: Stop, resets_in: Option<Millis>) -> String {
+    pub fn gave_up(
+        self,
+        class: Option<Class>,
+        symptom: Option<Symptom>,
+        stop: Stop,
+        resets_in: Option<Millis>,
+    ) -> String {
         let (cause, why) = (
-            class.map_or_else(|| say!(self, "the answer broke off", "回答中断"), |_| self.cause(class)),
+            class.map_or_else(|| say!(self, "the answer broke off", "回答中断"), |_| self.cause(class, symptom)),
             self.budget(stop),
         );
         let resets = resets_in.map(|delay| self.resets(delay)).unwrap_or_default();
         let space = if resets.is_empty() { "" } else { " " };
         let advice = match stop {
             Stop::Thinking(_) => say!(self, "Switch model or start a new session.", "请切换模型或新建会话。"),
-            Stop::CutAnswers(_) => {
+            Stop::CutAnswers(_) | Stop::OwnFault => {
                 say!(self, "Send a message to try again, or switch model.", "可以发送消息重试，或切换模型。")
             }
             _ => say!(
@@ -100,18 +137,18 @@ impl Locale {
     }
 
     fn budget(self, stop: Stop) -> String {
+        let setting = |patience| match patience {
+            Patience::Overall(most) => (self.duration(most), "patienceMs"),
+            Patience::Outage(most) => (self.duration(most), "outagePatienceMs"),
+        };
         match stop {
-            Stop::Patience(most) => {
-                let most = self.duration(most);
-                say!(self, "no progress within {most} (patienceMs)", "{most}内没有进展（patienceMs）")
+            Stop::Patience(patience) => {
+                let (most, key) = setting(patience);
+                say!(self, "no progress within {most} ({key})", "{most}内没有进展（{key}）")
             }
-            Stop::ResetTooLate(most) => {
-                let most = self.duration(most);
-                say!(
-                    self,
-                    "the wait would outlast its patience of {most} (patienceMs)",
-                    "等待将超过 {most}的上限（patienceMs）"
-                )
+            Stop::ResetTooLate(patience) => {
+                let (most, key) = setting(patience);
+                say!(self, "the wait would outlast its patience of {most} ({key})", "等待将超过 {most}的上限（{key}）")
             }
             Stop::MaxDelay(most) => {
                 let most = self.duration(most);
@@ -139,6 +176,9 @@ impl Locale {
                 "{most} answers have failed after they had begun, and each may be billed",
                 "已有 {most} 次回答在开始输出后失败，每次都可能计费"
             ),
+            Stop::OwnFault => {
+                say!(self, "this request keeps failing while others are answered", "其他请求正常，只有这个请求一直失败")
+            }
             Stop::Thinking(most) => say!(
                 self,
                 "the cap of {most} resends is reached (thinkingBlock.maxRetries)",
@@ -149,11 +189,7 @@ impl Locale {
 
     /// That a failed turn is not the end.
     pub fn will_follow_up(self) -> String {
-        say!(
-            self,
-            "Rideout will carry on in a new turn when the limit allows.",
-            "限流解除后，Rideout 会开启新一轮继续任务。"
-        )
+        say!(self, "Rideout will carry on in a new turn as soon as it can.", "恢复后，Rideout 会开启新一轮继续任务。")
     }
 
     /// That a retry leaves reasoning out.
@@ -166,9 +202,9 @@ impl Locale {
         say!(self, "If the task is not finished, please continue.", "如果任务未完成，请继续执行")
     }
 
-    /// The summary of a follow-up after a throttle.
+    /// The summary of a follow-up after a wait.
     pub fn followed_up(self) -> String {
-        say!(self, "Rideout: continuing after a rate limit", "Rideout：限流后继续任务")
+        say!(self, "Rideout: continuing after a wait", "Rideout：等待后继续任务")
     }
 
     /// The summary of a follow-up after a change of model.

@@ -1,42 +1,12 @@
 // The host's real pi-ai adapter, on wires that the testbed's provider does not speak, on a virtual clock.
 import assert from 'node:assert/strict'
-import { once } from 'node:events'
-import { createServer } from 'node:http'
-import { json } from 'node:stream/consumers'
 import { test } from 'node:test'
-import { mount } from '../support/virtual-host.js'
-import { assertBetween, endings, HOUR, said, SECOND, World } from '../support/virtual.js'
+import { assertBetween, endings, HOUR, said, SECOND } from '../support/virtual.js'
+import { onTheWire, piAi } from '../support/wire.js'
 
-/** Codex reads the account's id from the key. */
-process.env.MOCK_API_KEY = `a.${btoa(JSON.stringify({ 'https://api.openai.com/auth': { chatgpt_account_id: 'a' } }))}.c`
-
-/** Runs a task. `answer` gets each request's body, and gives stream `events`, or a `status` and an error `body`. */
-async function play(t, { provider = 'mock', model = 'm', ...profile }, answer) {
-  const sent = []
-  const server = createServer(async (request, response) => {
-    // Codex compresses its requests, and none of them is looked into.
-    const body = request.headers['content-encoding'] ? void request.resume() : await json(request)
-    sent.push({ ...body, at: world.now })
-    const { status = 200, headers, events, body: error } = answer(sent.at(-1), sent.length)
-    const type = events ? 'text/event-stream' : 'application/json'
-    response.writeHead(status, { 'content-type': type, connection: 'close', ...headers })
-    response.end(events?.map(event => `data: ${JSON.stringify(event)}\n\n`).join('') ?? JSON.stringify(error))
-  })
-  await once(server.listen(0, '127.0.0.1'), 'listening')
-  t.after(() => server.close())
-
-  const baseURL = `http://127.0.0.1:${server.address().port}`
-  const providers = { [provider]: { baseURL, apiKeyEnv: 'MOCK_API_KEY', models: [{ id: model }], ...profile } }
-  const world = await World.start(t, { before: ctx => mount(ctx, 'dsh-llm-pi-ai', { providers }) })
-  world.ctx.on('llm/stream', async function* (_request, next) {
-    world.onTheWire++
-    try {
-      yield* next()
-    } finally {
-      world.onTheWire--
-    }
-  })
-  const agent = await world.task('a', { route: { provider, model } })
+async function play(t, profile, answer) {
+  const { world, route, sent } = await onTheWire(t, piAi(profile), answer)
+  const agent = await world.task('a', { route })
   await world.run(HOUR)
   return { agent, sent }
 }

@@ -12,8 +12,8 @@ use crate::rules::{Account, Chains, assert_bounded_rate, assert_sound_timer};
 const AGENTS: usize = 6;
 /// The others are subagents of the first.
 const ROOTS: usize = 4;
-/// So many of the failures come first that are throttles.
-const THROTTLES: usize = 8;
+/// So many of the failures come first that are throttles or outages.
+const MISSES: usize = 11;
 const FAILURES: &[(&str, &str, Option<f64>)] = &[
     ("RATE_LIMIT", "429 Too many requests", None),
     ("RATE_LIMIT", "429 Too many requests", None),
@@ -23,8 +23,11 @@ const FAILURES: &[(&str, &str, Option<f64>)] = &[
     ("RATE_LIMIT", "429 Too many requests", Some(-3.0)),
     ("RATE_LIMIT", "429 Too many requests", Some(3e12)),
     ("QUOTA", "429 Daily limit reached, try again tomorrow", None),
-    ("INVALID_REQUEST", "400 Invalid signature in thinking block", None),
     ("SERVER", "500 broken", None),
+    ("SERVER", "503 unavailable", None),
+    ("TRANSPORT", "Connection error.", None),
+    ("INVALID_REQUEST", "400 Invalid signature in thinking block", None),
+    ("INVALID_REQUEST", "400 broken", None),
 ];
 const HEADERS: &[&[(&str, &str)]] = &[
     &[],
@@ -142,7 +145,7 @@ impl Host {
         }
     }
 
-    /// Throttles every request at once for two hours.
+    /// Refuses every request at once for two hours.
     pub fn refuse_everything(&mut self) {
         self.agents.iter_mut().for_each(|agent| agent.sent.clear());
         let (ends, is_moving) = (self.elapsed + HOUR * 2, |agent: &Agent| {
@@ -151,7 +154,7 @@ impl Host {
         while self.elapsed < ends {
             while let Some(i) = self.agents.iter().position(is_moving) {
                 match self.agents[i].state {
-                    State::Sent(id) => self.fail(i, id, THROTTLES),
+                    State::Sent(id) => self.fail(i, id, MISSES),
                     _ => self.advance(i),
                 }
                 assert!(self.agents[i].sent.len() < 1000, "a flood");
@@ -236,7 +239,7 @@ impl Host {
         self.begin_step(i);
         self.agents[i].account.throttled_since = None;
         self.agents[i].state = if ending == Ending::CalledTools { State::Ready } else { State::TurnOver(false) };
-        self.tell(Event::Ended { id, ending, usage: None, stripped: Vec::new() });
+        self.tell(Event::Ended { id, ending, usage: None, stripped: Vec::new(), address: None });
     }
 
     fn fail(&mut self, i: usize, id: Id, kinds: usize) {
@@ -247,7 +250,8 @@ impl Host {
         self.agents[i].account.last_failed = self.elapsed;
         self.agents[i].state = State::Reporting(id, failure.clone());
         let output_began = self.rng.random_ratio(1, 20);
-        self.tell(Event::Failed { id, failure, response: None, reasoning, output_began, user_text: String::new() });
+        let (exchange, usage, user_text) = Default::default();
+        self.tell(Event::Failed { id, failure, exchange, reasoning, output_began, usage, user_text });
     }
 
     fn stop(&mut self, i: usize) {
@@ -257,7 +261,7 @@ impl Host {
             State::FollowingUp(id) => (State::Idle, Event::Cancel { id }),
             State::Sent(id) => (
                 State::TurnOver(false),
-                Event::Ended { id, ending: Ending::Abandoned, usage: None, stripped: Vec::new() },
+                Event::Ended { id, ending: Ending::Abandoned, usage: None, stripped: Vec::new(), address: None },
             ),
             State::Ready | State::Failed(_) => (State::TurnOver(false), Event::Tick),
         };

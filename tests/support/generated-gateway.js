@@ -1,6 +1,6 @@
 // From a seed: a workload, and a gateway whose responses are not to be taken at their word.
 import { hash } from 'node:crypto'
-import { HOUR, MINUTE, SECOND } from './virtual.js'
+import { HOUR, MINUTE, SECOND, START } from './virtual.js'
 
 /** Random choices that depend on `keys` alone. */
 export function diceFor(...keys) {
@@ -26,6 +26,7 @@ const HICCUPS = [
   refusal(529, 'Overloaded'),
   refusal(503, 'The engine is overloaded'),
   refusal(502, 'Bad Gateway'),
+  refusal(503, 'Service Unavailable'),
 ]
 const SPENT = [
   refusal(429, '账户余额不足，请先充值'),
@@ -65,6 +66,13 @@ export const INGREDIENTS = {
       { about: `beyond ${slots} open requests, ${show(reply)}`, refuse: ({ open }) => open >= slots && reply },
       { about: `${percent}% get ${show(reply)}`, refuse: ({ luck }) => luck.int(1, 100) <= percent && reply },
     )
+  },
+  'brief outage'({ int, pick }, tasks) {
+    const [from, length, reply] = [pick(...tasks).at + int(0, 10 * SECOND), int(SECOND, 14 * SECOND), pick(...HICCUPS)]
+    return {
+      about: `from ${from} ms, for ${length} ms, ${show(reply)}`,
+      refuse: () => Date.now() - START >= from && Date.now() - START < from + length && reply,
+    }
   },
   'one conversation'({ int, pick }, tasks) {
     const [{ id }, from, count, reply] = [pick(...tasks), int(0, 2), pick(2, 4, Infinity), pick(BARE, ...SPENT)]

@@ -75,7 +75,7 @@ fn a_request_that_never_started_met_an_overload() {
         (503, "Bedrock is unable to process your request."),
     ];
     assert_all(Some(Overloaded), "SERVER", &cases);
-    assert_all(None, "PI_AI_ERROR", &[(500, "Failure while loading the model: bad file")]);
+    assert_no_evidence(&[(500, "Failure while loading the model: bad file")]);
 }
 
 #[test]
@@ -137,7 +137,7 @@ fn requests_that_can_never_pass_and_bad_keys_are_terminal() {
 }
 
 #[test]
-fn everything_else_gets_no_opinion() {
+fn other_words_are_no_evidence() {
     let cases = [
         (500, "failed (request id: 20270429429ab), read 429 bytes"),
         (500, "rate limit store unreachable"),
@@ -155,7 +155,7 @@ fn everything_else_gets_no_opinion() {
         (403, "The request signature does not match"),
         (422, r#"{"msg":"Field required","input":{"content":"why was my daily limit exceeded?"}}"#),
     ];
-    assert_all(None, "PI_AI_ERROR", &cases);
+    assert_no_evidence(&cases);
 }
 
 #[test]

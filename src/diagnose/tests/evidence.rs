@@ -66,7 +66,7 @@ fn names_and_words_about_something_else_are_no_evidence() {
         (403, "Signature expired for model big-4-thinking"),
         (400, "big-4-thinking: invalid request signature"),
     ];
-    assert_all(None, "PI_AI_ERROR", &cases);
+    assert_no_evidence(&cases);
     assert_all(Some(RateLimit), "RATE_LIMIT", &[(403, "Exceeded the limit 'requests_per_minute'")]);
 }
 

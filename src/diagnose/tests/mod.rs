@@ -1,6 +1,7 @@
 mod classes;
 mod evidence;
 mod limits;
+mod outages;
 mod precedence;
 mod robustness;
 mod waits;
@@ -30,6 +31,14 @@ fn assert_all(class: Option<Class>, code: &str, cases: &[(u16, &str)]) {
     for &(status, message) in cases {
         let found = judge(failure(status, message));
         assert_eq!((found.class, &*found.code), (class, code), "{status} {message}: {}", found.evidence);
+    }
+}
+
+/// The words change nothing: the status alone decides.
+#[track_caller]
+fn assert_no_evidence(cases: &[(u16, &str)]) {
+    for &case in cases {
+        assert_all((case.0 >= 500).then_some(Class::Outage), "PI_AI_ERROR", &[case]);
     }
 }
 

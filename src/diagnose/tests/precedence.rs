@@ -54,7 +54,7 @@ fn statuses_and_the_message_pattern_count_only_where_diagnosis_has_no_opinion() 
     assert_eq!(class(503, ""), Some(Class::RateLimit));
     assert_eq!(class(500, "Take a nap"), Some(Class::RateLimit));
     assert_eq!(class(503, "Out of credits: take a nap"), Some(Class::Terminal));
-    assert_eq!(class(500, ""), None);
+    assert_eq!((class(500, ""), class(418, "")), (Some(Class::Outage), None));
 }
 
 #[test]

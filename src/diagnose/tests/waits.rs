@@ -126,6 +126,6 @@ fn a_short_delay_on_a_daily_quota_is_dropped_unless_the_quota_refills_steadily()
 
 #[test]
 fn an_ordinary_failure_gains_no_wait_that_would_make_the_host_give_up() {
-    assert_eq!(judge_with(&[("retry-after", "2")], 503, "").stated_wait, Some(Millis::secs(2)));
-    assert_eq!(judge_with(&[("retry-after", "60")], 503, "").stated_wait, None);
+    assert_eq!(judge_with(&[("retry-after", "2")], 409, "").stated_wait, Some(Millis::secs(2)));
+    assert_eq!(judge_with(&[("retry-after", "60")], 409, "").stated_wait, None);
 }

@@ -6,13 +6,14 @@
 //! a quoted name match only the rows about reasoning, whose errors quote the fields at fault.
 
 mod hopeless;
+mod outages;
 mod thinking;
 mod throttles;
 
 use super::text::LINK;
 
 /// Every row.
-pub const TABLES: &[&[Row]] = &[thinking::ROWS, hopeless::ROWS, throttles::ROWS];
+pub const TABLES: &[&[Row]] = &[thinking::ROWS, hopeless::ROWS, throttles::ROWS, outages::ROWS];
 
 /// What a wording suggests. `verdict` weighs them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -59,6 +60,14 @@ pub enum Cue {
     Denied,
     /// A relay quotes a status that blames the request or the caller.
     InnerRefusal,
+    /// The error's type blames the request. Gateways give their own errors that type too.
+    InvalidRequest,
+    /// A gateway has no upstream for the model.
+    NoUpstream,
+    /// The answer was cut or ended in an error, in an adapter's words.
+    BrokenAnswer,
+    /// The connection failed.
+    Unreachable,
     /// An invitation to pay, which throttles carry too.
     TopUp,
     /// Rate limits are mentioned.

@@ -61,7 +61,10 @@ fn with_counter_borne_out(spent: Allowance) -> Rig {
     let mut rig = Rig::unlimited();
     rig.serve(&[spent]);
     let (id, _) = rig.send(rig.ticket(1));
-    rig.see(id, Seen::Refused(Refusal { class: Class::RateLimit, stated_wait: None, allowances: vec![spent] }));
+    rig.see(
+        id,
+        Seen::Refused(Refusal { class: Class::RateLimit, symptom: None, stated_wait: None, allowances: vec![spent] }),
+    );
     rig.now = rig.now + Millis::minutes(6);
     rig.serve(&[spent]);
     rig.now = rig.now + Millis::minutes(6);
@@ -82,7 +85,10 @@ fn a_counter_that_a_refusal_has_borne_out_is_tested_once_and_then_obeyed() {
     rig.serve(&[spent]);
     let (test, held) = rig.send(rig.ticket(1));
     assert_eq!(held, Millis::ZERO);
-    rig.see(test, Seen::Refused(Refusal { class: Class::RateLimit, stated_wait: None, allowances: vec![spent] }));
+    rig.see(
+        test,
+        Seen::Refused(Refusal { class: Class::RateLimit, symptom: None, stated_wait: None, allowances: vec![spent] }),
+    );
     assert_eq!([(); 3].map(|()| rig.serve(&[spent]).0 / SECOND.0), [3, 3, 3]);
 }
 
@@ -127,7 +133,10 @@ fn a_limit_quoted_in_an_error_is_believed_after_one_rejection() {
     let window = Millis::minutes(5);
     let quote =
         Allowance { unit: Unit::Requests, limit: Some(12.0), window: Some(window), remaining: None, resets_in: None };
-    rig.see(id, Seen::Refused(Refusal { class: Class::RateLimit, stated_wait: None, allowances: vec![quote] }));
+    rig.see(
+        id,
+        Seen::Refused(Refusal { class: Class::RateLimit, symptom: None, stated_wait: None, allowances: vec![quote] }),
+    );
     (1..20).for_each(|later| _ = rig.scheduler.poll(rig.now + Millis(later)));
     assert_eq!(rig.learned(), [Learned::Window { unit: Unit::Requests, limit: 12.0, window }]);
 }

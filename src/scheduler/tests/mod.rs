@@ -100,7 +100,7 @@ impl Rig {
     }
 
     fn reject(&mut self, id: Id, class: Class, stated_wait: Option<Millis>) {
-        self.see(id, Seen::Refused(Refusal { class, stated_wait, allowances: Vec::new() }));
+        self.see(id, Seen::Refused(Refusal { class, symptom: None, stated_wait, allowances: Vec::new() }));
     }
 
     /// Has a new step of the agent's turned away.

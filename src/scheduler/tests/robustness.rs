@@ -72,7 +72,8 @@ fn thrash(seed: u64, asks_for_estimates: bool) -> Vec<(Vec<Id>, Option<Time>)> {
             }
             _ => {
                 let class = dice.pick(&[Class::RateLimit, Class::RateLimit, Class::Overloaded, Class::UsageWindow]);
-                let refusal = Refusal { class, stated_wait: dice.maybe(&WAITS), allowances: dice.allowances() };
+                let refusal =
+                    Refusal { class, symptom: None, stated_wait: dice.maybe(&WAITS), allowances: dice.allowances() };
                 rig.see(id, Seen::Refused(refusal));
             }
         }

@@ -35,11 +35,13 @@ pub enum Family {
     Outage,
     /// One or two limits with true rate-limit headers.
     Headers,
+    /// A limit whose rejections look like a server's errors.
+    Bare503,
 }
 
 impl Family {
     /// Every family, with its name in reports.
-    pub const ALL: [(Family, &str); 13] = [
+    pub const ALL: [(Family, &str); 14] = [
         (Family::Requests, "requests a minute"),
         (Family::Tokens, "tokens a minute"),
         (Family::Concurrency, "concurrency"),
@@ -53,6 +55,7 @@ impl Family {
         (Family::Lifts, "limit lifts"),
         (Family::Outage, "outage"),
         (Family::Headers, "true headers"),
+        (Family::Bare503, "bare 503"),
     ];
 }
 
@@ -137,6 +140,10 @@ impl Draw {
             }
             Family::Outage => {
                 vec![Kind::Outage { from_ms: self.seconds(10.0, 60.0), for_ms: self.seconds(30.0, 1800.0) }.into()]
+            }
+            Family::Bare503 => {
+                self.scenario.bare503 = true;
+                vec![any]
             }
             Family::Headers => {
                 self.scenario.allowance_headers = true;

@@ -1,17 +1,21 @@
 //! A host process that runs the real engine, and plays the part of the plugin's JavaScript.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::time::{Duration, Instant};
 
+use rand::SeedableRng;
 use rideout::config::Config;
 use rideout::engine::Engine;
 use rideout::protocol::{
-    Action, AgentId, AgentRef, Ending, Event, Failure, HttpResponse, Id, Purpose, Reasoning, Route, StepRef, TokenUsage,
+    Action, AgentId, AgentRef, Ending, Event, Exchange, Failure, HttpResponse, Id, Purpose, Reasoning, Route, StepRef,
+    TokenUsage,
 };
 use rideout::time::{self, Time};
 
 use super::client::{Agent, Client, News, Orders};
+use super::rivals::BUILT_IN;
 use crate::clock::Millis;
+use crate::limiter::Random;
 
 /// The wall-clock time at which every run starts.
 const START: Time = Time(1_800_000_000_000);
@@ -28,6 +32,7 @@ struct Task {
     tokens: f64,
     request: Id,
     failure: Failure,
+    host_retries: u32,
 }
 
 pub(super) struct Plugin<'a> {
@@ -38,13 +43,17 @@ pub(super) struct Plugin<'a> {
     askers: BTreeMap<Id, Agent>,
     last_id: u64,
     measures: bool,
+    /// When the host itself will retry the failures that were left to it.
+    host_due: BTreeSet<(Millis, Agent)>,
+    random: Random,
 }
 
 impl<'a> Plugin<'a> {
     pub fn new(config: Config, seed: u64, stopwatch: Option<Stopwatch<'a>>) -> Plugin<'a> {
         let measures = config.limits.values().any(|limits| limits.tpm.is_some());
         let engine = Engine::new(config, "simulation", seed);
-        Plugin { engine, stopwatch, tasks: BTreeMap::new(), askers: BTreeMap::new(), last_id: 0, measures }
+        let (tasks, askers, host_due) = Default::default();
+        Plugin { engine, stopwatch, tasks, askers, last_id: 0, measures, host_due, random: Random::seed_from_u64(seed) }
     }
 
     fn report(&mut self, agent: Agent, news: News) -> Event {
@@ -52,14 +61,14 @@ impl<'a> Plugin<'a> {
         let id = task.request;
         match news {
             News::Ready { tokens } => {
-                (task.step, task.tokens) = (task.step + 1, tokens);
+                (task.step, task.tokens, task.host_retries) = (task.step + 1, tokens, 0);
                 self.request(agent)
             }
             News::Departed => Event::Departed { id },
             News::Accepted(headers) => Event::Accepted { id, headers },
             News::Answered { tokens } => {
                 let usage = Some(TokenUsage { input_tokens: tokens, ..TokenUsage::default() });
-                Event::Ended { id, ending: Ending::CalledTools, usage, stripped: Vec::new() }
+                Event::Ended { id, ending: Ending::CalledTools, usage, stripped: Vec::new(), address: None }
             }
             News::Rejected(failure, headers) => {
                 task.failure = failure.clone();
@@ -69,7 +78,8 @@ impl<'a> Plugin<'a> {
                 Event::Failed {
                     id,
                     failure,
-                    response,
+                    exchange: Exchange { response, ..Exchange::default() },
+                    usage: None,
                     reasoning: Reasoning::default(),
                     output_began: false,
                     user_text: String::new(),
@@ -83,7 +93,7 @@ impl<'a> Plugin<'a> {
     }
 
     /// Carries out an action, which may lead to another event.
-    fn obey(&mut self, action: Action, orders: &mut Orders) -> Option<Event> {
+    fn obey(&mut self, now: Millis, action: Action, orders: &mut Orders) -> Option<Event> {
         match action {
             Action::Send { id, .. } => orders.send.extend(self.askers.remove(&id)),
             Action::Report { id, corrected } => {
@@ -93,10 +103,17 @@ impl<'a> Plugin<'a> {
                 }
                 return self.recover(agent, false);
             }
-            Action::Fail { id, failure } => return self.obey(Action::Report { id, corrected: Some(failure) }, orders),
+            Action::Fail { id, failure } => {
+                return self.obey(now, Action::Report { id, corrected: Some(failure) }, orders);
+            }
             Action::AskOthers { id } => return self.askers.remove(&id).and_then(|agent| self.recover(agent, true)),
             Action::Retry { id } => return self.askers.remove(&id).map(|agent| self.request(agent)),
-            Action::GiveUp { id } | Action::Pass { id } => _ = self.askers.remove(&id),
+            Action::Pass { id } => {
+                let agent = self.askers.remove(&id)?;
+                let wait = BUILT_IN.climb(&mut self.tasks.get_mut(&agent)?.host_retries, None, &mut self.random)?;
+                self.host_due.insert((now + wait, agent));
+            }
+            Action::GiveUp { id } => _ = self.askers.remove(&id),
             Action::MeasureRequests => self.measures = true,
             _ => {}
         }
@@ -144,6 +161,8 @@ impl Client for Plugin<'_> {
     fn handle(&mut self, now: Millis, news: Option<(Agent, News)>) -> Orders {
         let mut orders = Orders::default();
         let mut events = VecDeque::from([news.map_or(Event::Tick, |(agent, news)| self.report(agent, news))]);
+        let due: Vec<_> = self.host_due.extract_if(..=(now, Agent::MAX), |_| true).collect();
+        events.extend(due.into_iter().map(|(_, agent)| self.request(agent)));
         while let Some(event) = events.pop_front() {
             let started = self.stopwatch.map(|stopwatch| (stopwatch, Instant::now()));
             let reply = self.engine.handle(START + time::Millis(now), event);
@@ -151,8 +170,9 @@ impl Client for Plugin<'_> {
                 stopwatch(started.elapsed());
             }
             orders.wake_at = reply.wake_at.map(|at| (at - START).0);
-            events.extend(reply.actions.into_iter().filter_map(|action| self.obey(action, &mut orders)));
+            events.extend(reply.actions.into_iter().filter_map(|action| self.obey(now, action, &mut orders)));
         }
+        orders.wake_at = orders.wake_at.into_iter().chain(self.host_due.first().map(|&(at, _)| at)).min();
         orders
     }
 }

@@ -9,14 +9,14 @@ use crate::clock::{MINUTE, Millis, SECOND};
 use crate::limiter::Random;
 
 /// A doubling wait with jitter, for a number of retries.
-struct Ladder {
+pub(super) struct Ladder {
     retries: u32,
     first: Millis,
     longest: Millis,
     jitter: f64,
 }
 
-const BUILT_IN: Ladder = Ladder { retries: 5, first: SECOND / 2, longest: 10 * SECOND, jitter: 0.1 };
+pub(super) const BUILT_IN: Ladder = Ladder { retries: 5, first: SECOND / 2, longest: 10 * SECOND, jitter: 0.1 };
 const OMP_RETRY: Ladder = Ladder { retries: 10, first: 30 * SECOND, longest: 5 * MINUTE, jitter: 0.0 };
 const AUTO_RETRY: Ladder = Ladder { retries: 6, first: 5 * SECOND, longest: 5 * MINUTE, jitter: 0.2 };
 /// dsh-model-auto-retry then starts a new turn, this many times in this long.
@@ -24,7 +24,7 @@ const FOLLOW_UPS: (usize, Millis) = (8, 30 * MINUTE);
 
 impl Ladder {
     /// Spends one retry, if any is left, and gives its wait.
-    fn climb(&self, spent: &mut u32, stated: Option<Millis>, random: &mut Random) -> Option<Millis> {
+    pub fn climb(&self, spent: &mut u32, stated: Option<Millis>, random: &mut Random) -> Option<Millis> {
         (*spent < self.retries).then(|| {
             let doubled = (self.first << *spent).min(self.longest) as f64;
             *spent += 1;

@@ -44,6 +44,8 @@ pub struct Scenario {
     pub rejections_count: bool,
     /// Where a rejection states the wait.
     pub hint: Hint,
+    /// A rejection is a bare 503, as nginx sends by default.
+    pub bare503: bool,
     /// Every response carries true rate-limit headers.
     pub allowance_headers: bool,
     /// The plugin's config.
@@ -73,6 +75,7 @@ impl Default for Scenario {
             limiter: LimiterSpec::default(),
             rejections_count: false,
             hint: Hint::None,
+            bare503: false,
             allowance_headers: false,
             config: serde_json::Map::new(),
             seed: 0,

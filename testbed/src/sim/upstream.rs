@@ -64,12 +64,15 @@ impl<'a> Upstream<'a> {
             true => (least + (most - least) * self.noise.random::<f64>().powi(3)) as Millis,
             false => self.scenario.rejection_ms,
         };
-        (delay, News::Rejected(failure(self.scenario.hint, wait), self.headers(now)))
+        (delay, News::Rejected(failure(self.scenario, wait), self.headers(now)))
     }
 }
 
 /// A rejection as the host's adapters pass it on.
-fn failure(hint: Hint, wait: Millis) -> Failure {
+fn failure(&Scenario { hint, bare503, .. }: &Scenario, wait: Millis) -> Failure {
+    if bare503 {
+        return Failure { message: "503 Service Unavailable".into(), code: "SERVER".into(), ..Failure::default() };
+    }
     let seconds = wait as f64 / SECOND as f64;
     let advice = match hint {
         Hint::None | Hint::Header => "later".to_owned(),

@@ -1,0 +1,20 @@
+//! Outages that neither a status nor the host's code gives away.
+
+use super::Cue::{BrokenAnswer, InvalidRequest, NoUpstream, Unreachable};
+use super::{Row, row};
+
+#[rustfmt::skip]
+pub const ROWS: &[Row] = &[
+    // new-api gives this the code `model_not_found`, also while a model's channels are only resting.
+    row(NoUpstream, &["no available channel*|无可用渠道|可用渠道不存在"]),
+
+    row(BrokenAnswer, &["finish reason error|finish reason network error|stopped error|stopped network error"]),
+    row(BrokenAnswer, &["stream ended", "before|without"]),
+    // V8, on an event that was cut
+    row(BrokenAnswer, &["unexpected end of json input|in json at position"]),
+
+    row(Unreachable, &["connection error|connection refused|connection reset|network error|fetch failed|socket hang up|\
+        other side closed|request timed out"]),
+
+    row(InvalidRequest, &["type invalid request error"]),
+];
