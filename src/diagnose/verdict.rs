@@ -119,7 +119,7 @@ impl<'a> Facts<'a> {
 
     fn outage(&self, evidence: String) -> Option<Verdict<'a>> {
         // The host finds "400" and "403" in the style sheet of an error page.
-        let is_misread = self.status >= Some(500) && [codes::AUTH, codes::INVALID_REQUEST].contains(&self.host_code);
+        let is_misread = self.status.is_some() && [codes::AUTH, codes::INVALID_REQUEST].contains(&self.host_code);
         let code = if is_misread { codes::SERVER } else { self.no_opinion().code };
         self.symptom.map(|_| Verdict { class: Some(Class::Outage), code, evidence })
     }

@@ -37,12 +37,12 @@ async function warm(t, script, options) {
   return Object.assign(world, { script, requests: [] })
 }
 
-/** Keeps an agent making a request about every two seconds. */
+/** Keeps an agent making a request about every two seconds, for a minute. */
 async function keepBusy(world, id) {
   const agent = await world.background(id)
   const again = () => {
     if (agent.status === 'idle') world.say(agent, 'more', { kind: 'plugin', plugin: 'test' })
-    if (world.now < 10 * MINUTE) setTimeout(again, 2 * SECOND)
+    if (world.now < MINUTE) setTimeout(again, 2 * SECOND)
   }
   again()
   return agent

@@ -54,7 +54,7 @@ describe('/rideout', () => {
     await world.run()
     assert.match(
       (await world.command(agent, '/rideout')).text,
-      /^Nothing is waiting\. Throttles ridden out: 1; time waited: 1 min/,
+      /^Nothing is waiting\. Failures ridden out: 1; time waited: 1 min/,
     )
   })
 

@@ -60,6 +60,7 @@ export function transcript(core, { seed, config = {}, message, agents = 4, steps
       id,
       failure,
       reasoning: { present: false, removed: false, canTurnOff: false },
+      exchange: {},
       outputBegan: false,
       userText: '继续',
     })

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use rand::{RngExt, SeedableRng};
+use rideout::protocol::Failure;
 
 use super::client::{Agent, Client, News, Orders};
 use crate::clock::{MINUTE, Millis, SECOND};
@@ -66,15 +67,18 @@ impl Backoff {
     }
 
     /// The wait before the next try, or `None` if the task is given up.
-    fn wait(&mut self, now: Millis, agent: Agent, stated: Option<Millis>) -> Option<Millis> {
+    fn wait(&mut self, now: Millis, agent: Agent, failure: &Failure) -> Option<Millis> {
+        // None of them reads a wait out of an error's text, and both plugins leave a server's error to the host.
+        let stated = failure.provider_retry_after_ms.map(|wait| wait as Millis);
+        let rival = if failure.code == "RATE_LIMIT" { self.rival } else { Rival::Stock };
         let (budget, random) = (self.budgets.entry(agent).or_default(), &mut self.random);
-        if self.rival == Rival::OmpRetry {
+        if rival == Rival::OmpRetry {
             let wait = stated.unwrap_or(0).max(OMP_RETRY.first);
             return OMP_RETRY.climb(&mut budget.plugin, Some(wait), random).filter(|_| wait <= OMP_RETRY.longest);
         }
         let is_short = stated.is_none_or(|wait| wait <= BUILT_IN.longest);
         let built_in = is_short.then(|| BUILT_IN.climb(&mut budget.built_in, stated, random)).flatten();
-        if self.rival == Rival::Stock {
+        if rival == Rival::Stock {
             return built_in;
         }
         built_in.or_else(|| AUTO_RETRY.climb(&mut budget.plugin, stated, random)).or_else(|| {
@@ -94,9 +98,8 @@ impl Client for Backoff {
                 (budget.built_in, budget.plugin) = (0, 0);
                 self.due.insert((now, agent));
             }
-            // None of them reads a wait out of an error's text.
             Some((agent, News::Rejected(failure, _))) => {
-                let wait = self.wait(now, agent, failure.provider_retry_after_ms.map(|wait| wait as Millis));
+                let wait = self.wait(now, agent, &failure);
                 self.due.extend(wait.map(|wait| (now + wait, agent)));
             }
             _ => {}
