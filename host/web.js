@@ -23,17 +23,17 @@ const FAULT = { ok: false, error: { code: 'internal', message: 'Rideout failed; 
 
 /** @param {import('../index.js').Parts} parts */
 export function serveStrip({ ctx, host, core, agents }) {
-  /** @type {Map<string, (agent: string) => void>} What each endpoint does, before it answers with the status. */
-  const endpoints = new Map([
-    ['status', () => {}],
-    ['try-now', agent => core.tell({ type: 'try-now', agent })],
-    ['stop', agent => core.tell({ type: 'stop', agent, live: agents.all().map(live => agents.ref(live)) })],
-  ])
+  /** @type {Record<string, (agent: string) => void>} What each endpoint does, before it answers with the status. */
+  const endpoints = {
+    status() {},
+    'try-now': agent => core.tell({ type: 'try-now', agent }),
+    stop: agent => core.tell({ type: 'stop', agent, live: agents.all().map(live => agents.ref(live)) }),
+  }
 
   /** @type {RpcHandler} */
   async function answer(endpoint, payload, _signal, peer) {
     if (!isOwner(peer)) return FORBIDDEN
-    const act = endpoints.get(endpoint)
+    const act = Object.hasOwn(endpoints, endpoint) && endpoints[endpoint]
     const agent = payload?.sessionId
     if (!act || typeof agent !== 'string' || !agent || agent.length > MAX_SESSION_ID_CHARS) return BAD_REQUEST
     const value = core.guard(SEAM, () => {

@@ -4,7 +4,6 @@ import { createHash } from 'node:crypto'
 import { cpSync, existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, renameSync, rmSync } from 'node:fs'
 import { homedir } from 'node:os'
 import { join } from 'node:path'
-import { fileURLToPath } from 'node:url'
 import { ROOT, run } from './lib/run.js'
 
 /**
@@ -77,8 +76,8 @@ export function hostModules() {
   return join(folder, 'node_modules')
 }
 
-/** The Node 22 executable. DSH 0.1 does not boot on Node 20. */
-export function hostNode() {
+/** Node 22, the oldest that DSH runs on, and so the oldest that may load the plugin. */
+export function oldestNode() {
   return join(hostModules(), 'node', 'bin', `node${EXE}`)
 }
 
@@ -87,7 +86,7 @@ export const DSH_0_1 = {
   name: 'DSH 0.1',
   line: '0.1',
   skip: false,
-  command: () => [hostNode(), join(hostModules(), '@deepseek-ai', 'dsh', 'lib', 'bin.js')],
+  command: () => [process.execPath, join(hostModules(), '@deepseek-ai', 'dsh', 'lib', 'bin.js')],
 }
 
 /** @type {Host} */
@@ -118,7 +117,7 @@ export function installHosts() {
   }
 }
 
-if (process.argv[1] === fileURLToPath(import.meta.url)) {
+if (import.meta.main) {
   installHosts()
   for (const host of HOSTS.filter(({ skip }) => !skip)) console.log(`${host.name}: ${host.command().join(' ')}`)
 }

@@ -5,7 +5,6 @@ import { closeSync, mkdtempSync, openSync, readdirSync, readFileSync, rmSync } f
 import { availableParallelism, tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { WASM_FILE } from '../host/backend.js'
-import { hostNode } from './hosts.js'
 import { RUNTIMES } from './lib/prebuild-emulators.js'
 import { chosenBinaries, developmentBuilds, staleBinaries } from './lib/prebuilds.js'
 import { ROOT, run } from './lib/run.js'
@@ -70,7 +69,7 @@ function check(file) {
 
 function checkByName() {
   setUp()
-  run(hostNode(), ['--test', '--test-reporter=spec', 'tests/install/by-name.check.js'])
+  run(process.execPath, ['--test', '--test-reporter=spec', 'tests/install/by-name.check.js'])
 }
 
 const files = chosenBinaries()

@@ -4,7 +4,7 @@ import { existsSync, readdirSync } from 'node:fs'
 import { availableParallelism } from 'node:os'
 import { join, sep } from 'node:path'
 import { parseArgs } from 'node:util'
-import { hostNode } from './hosts.js'
+import { oldestNode } from './hosts.js'
 import { ROOT, run } from './lib/run.js'
 import { setUp } from './lib/set-up.js'
 
@@ -13,6 +13,8 @@ const BOTH_BACKENDS = ['tests/core/', 'tests/loop/']
 /** The tests of this folder run once more on each emulated later host (tests/support/later-host.js). */
 const LOOP = 'tests/loop/'
 const LATER_HOSTS = ['0.2.2', '0.3']
+/** These depend on Node's own HTTP client and addon loader, so they run once more on the oldest Node that DSH takes. */
+const OLDEST_NODE = ['tests/adapters/', 'tests/core/', 'tests/loop/headers']
 /** Most test files start a host or a browser, so more at once only costs memory. */
 const MAX_FILES_AT_ONCE = 4
 const FILE_TIMEOUT_MS = 15 * 60_000
@@ -27,13 +29,15 @@ const files = readdirSync(join(ROOT, 'tests'), { recursive: true, encoding: 'utf
   .filter(path => path.endsWith('.test.js') && isWanted(path))
   .toSorted()
 const wasmFiles = files.filter(path => BOTH_BACKENDS.some(folder => path.startsWith(folder)))
+const oldestNodeFiles = files.filter(path => OLDEST_NODE.some(start => path.startsWith(start)))
 const loopFiles = files.filter(path => path.startsWith(LOOP))
 
 /**
  * @param {string[]} paths
  * @param {NodeJS.ProcessEnv} [env]
+ * @param {string} [node]
  */
-function nodeTests(paths, env) {
+function nodeTests(paths, env, node = process.execPath) {
   const args = [
     '--test',
     '--test-reporter=spec',
@@ -41,7 +45,7 @@ function nodeTests(paths, env) {
     `--test-timeout=${FILE_TIMEOUT_MS}`,
     ...(values.name ? [`--test-name-pattern=${values.name}`] : []),
   ]
-  run(hostNode(), [...args, ...paths], { env: { ...process.env, ...env } })
+  run(node, [...args, ...paths], { env: { ...process.env, ...env } })
 }
 
 const suites = [
@@ -51,6 +55,11 @@ const suites = [
     name: 'JavaScript on WebAssembly',
     wanted: wasmFiles.length > 0,
     start: () => nodeTests(wasmFiles, { DSH_RIDEOUT_BACKEND: 'wasm' }),
+  },
+  {
+    name: 'JavaScript on Node 22',
+    wanted: oldestNodeFiles.length > 0,
+    start: () => nodeTests(oldestNodeFiles, {}, oldestNode()),
   },
   ...LATER_HOSTS.map(line => ({
     name: `JavaScript on emulated DSH ${line}`,

@@ -18,7 +18,7 @@ jobs:
       - uses: actions/checkout@v5
       - uses: actions/setup-node@v5
         with:
-          node-version: 22
+          node-version: 26
       - uses: mamba-org/setup-micromamba@v2
       - name: Rebuild the binaries and compare them with the committed ones
         run: |
@@ -34,7 +34,7 @@ jobs:
       - uses: actions/checkout@v5
       - uses: actions/setup-node@v5
         with:
-          node-version: 22
+          node-version: 26
       - name: Check that the tag names the package's version
         run: test "$GITHUB_REF_NAME" = "v$(node --print 'require("./package.json").version')"
       - name: Publish, a prerelease under the tag next

@@ -1,7 +1,6 @@
 // npm run bench:overhead: the CPU that the plugin adds to DSH's bare agent loop when nothing is throttled.
 import { fork } from 'node:child_process'
 import { once } from 'node:events'
-import { hostNode } from '../../scripts/hosts.js'
 import { AGENTS, CASES, CHUNKS, REQUESTS } from './cases.js'
 import { startProvider } from './provider.js'
 
@@ -21,7 +20,6 @@ function percent(shares) {
 async function round(setting) {
   const hosts = VARIANTS.map(variant =>
     fork(new URL('host.js', import.meta.url), [JSON.stringify({ ...setting, bare: variant === 'bare' })], {
-      execPath: hostNode(),
       env: { ...process.env, DSH_RIDEOUT_BACKEND: variant },
     }).on('exit', code => code && process.exit(code)),
   )

@@ -4,7 +4,7 @@ import { join } from 'node:path'
 import { Child } from '../../tests/support/process.js'
 import { installFromCondaForge } from '../lib/prebuild-toolchain.js'
 
-const VERSION = '1.30.0'
+const VERSION = '1.31.1'
 /** Started by root, nginx looks for the group `nobody`, which Debian lacks. */
 const USER = process.getuid?.() === 0 ? 'user root;' : ''
 

@@ -22,7 +22,7 @@ export function buildNative({ quick } = {}) {
  */
 export function buildWasm({ quick } = {}) {
   const library = run('rustc', ['--print', 'target-libdir', '--target', WASM_TARGET], { stdio: 'pipe' })
-  const env = existsSync(library.trim()) ? process.env : pinnedRust(`run \`rustup target add ${WASM_TARGET}\``)
+  const env = existsSync(library.trim()) ? process.env : pinnedRust()
   build(WASM_FILE, ['--target', WASM_TARGET, ...profile(quick)], env)
 }
 

@@ -3,7 +3,7 @@ import { spawnSync } from 'node:child_process'
 import { existsSync, mkdirSync, renameSync, symlinkSync, writeFileSync } from 'node:fs'
 import { basename, dirname, join } from 'node:path'
 import { WASM_FILE } from '../../host/backend.js'
-import { hostModules, hostNode } from '../hosts.js'
+import { hostModules, oldestNode } from '../hosts.js'
 import { installFromCondaForge, installOnce, pinnedCrossCompiler, TOOLS } from './prebuild-toolchain.js'
 import { run } from './run.js'
 
@@ -28,10 +28,10 @@ __declspec(dllexport) int ProcessPrng(void *bytes, size_t count) { return System
 
 /** @type {Record<string, () => Runtime>} */
 export const RUNTIMES = {
-  'linux-x64.node': () => ({ command: [hostNode()] }),
+  'linux-x64.node': () => ({ command: [oldestNode()] }),
   'linux-arm64.node': qemu,
   'win32-x64.node': wine,
-  [WASM_FILE]: () => ({ command: [hostNode()] }),
+  [WASM_FILE]: () => ({ command: [oldestNode()] }),
 }
 
 /** @param {string} program */

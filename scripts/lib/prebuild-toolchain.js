@@ -1,16 +1,16 @@
-// Installs the pinned release toolchain into the user's cache, once.
+// Installs the pinned release toolchain and other tools, once.
 import { spawnSync } from 'node:child_process'
 import { existsSync, rmSync, writeFileSync } from 'node:fs'
 import { delimiter, join } from 'node:path'
 import { cacheRoot } from '../hosts.js'
+import { WASM_TARGET } from './build-cargo.js'
 import { run } from './run.js'
 
 export const TOOLS = join(cacheRoot(), 'prebuild')
 
-const RUST_VERSION = '1.94.0'
-const RUST_PACKAGES = ['rust', 'rust-src', 'rust-std-wasm32-unknown-unknown']
+const RUST_VERSION = '1.100.1'
 const ZIG_VERSION = '0.17.1'
-const ZIGBUILD_VERSION = '0.24.1'
+const ZIGBUILD_VERSION = '0.25.1'
 
 /**
  * Runs `install` unless an earlier run finished. It works in place, as conda and Python environments cannot be moved.
@@ -31,13 +31,10 @@ export function installOnce(folder, install) {
 /**
  * @param {string} name a folder in the cache, with the version in it
  * @param {string[]} args packages, and further options for micromamba
- * @param {string} [alternative] what the user can do instead of installing micromamba
  */
-export function installFromCondaForge(name, args, alternative) {
+export function installFromCondaForge(name, args) {
   return installOnce(join(TOOLS, name), prefix => {
-    if (spawnSync('micromamba', ['--version']).error) {
-      throw new Error(`Put micromamba on PATH to install ${name}${alternative ? `, or ${alternative}` : ''}.`)
-    }
+    if (spawnSync('micromamba', ['--version']).error) throw new Error(`Put micromamba on PATH to install ${name}.`)
     const channel = ['--override-channels', '--channel', 'conda-forge']
     run('micromamba', ['create', '--yes', '--quiet', '--prefix', prefix, ...channel, ...args])
   })
@@ -45,13 +42,12 @@ export function installFromCondaForge(name, args, alternative) {
 
 /**
  * An environment in which `cargo` and `rustc` are the pinned ones.
- * @param {string} [alternative] what the user can do instead of installing micromamba
  * @returns {NodeJS.ProcessEnv}
  */
-export function pinnedRust(alternative) {
-  const packages = RUST_PACKAGES.map(name => `${name}=${RUST_VERSION}`)
-  const folder = installFromCondaForge(`rust-${RUST_VERSION}`, packages, alternative)
-  return { ...process.env, PATH: join(folder, 'bin') + delimiter + process.env.PATH }
+export function pinnedRust() {
+  const parts = ['--profile', 'minimal', '--component', 'rust-src', '--target', WASM_TARGET]
+  run('rustup', ['toolchain', 'install', RUST_VERSION, '--no-self-update', ...parts], { stdio: ['ignore', 2, 2] })
+  return { ...process.env, RUSTUP_TOOLCHAIN: RUST_VERSION }
 }
 
 /**
@@ -67,7 +63,7 @@ export function pinnedCrossCompiler() {
   })
   return {
     ...rust,
-    PATH: join(folder, 'bin') + delimiter + rust.PATH,
+    PATH: join(folder, 'bin') + delimiter + process.env.PATH,
     CARGO_ZIGBUILD_CACHE_DIR: join(TOOLS, 'zigbuild-cache'),
     ZIG_GLOBAL_CACHE_DIR: join(TOOLS, 'zig-cache'),
   }

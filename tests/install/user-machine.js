@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict'
 import { existsSync, mkdirSync, symlinkSync } from 'node:fs'
 import { delimiter, dirname, join } from 'node:path'
-import { hostNode } from '../../scripts/hosts.js'
+import { oldestNode } from '../../scripts/hosts.js'
 import { npmTool } from './npm-tool.js'
 
 export const PNPM_VERSIONS = ['10.34.11', '11.7.0', '12.31.0']
@@ -34,7 +34,7 @@ function systemFolders(scratch) {
 
 /** Variables for a host. pnpm keeps its store and caches in `scratch`, so nothing carries over between tests. */
 export function userMachine(pnpmVersion, scratch) {
-  const folders = [join(npmTool('pnpm', pnpmVersion), '.bin'), dirname(hostNode()), ...systemFolders(scratch)]
+  const folders = [join(npmTool('pnpm', pnpmVersion), '.bin'), dirname(oldestNode()), ...systemFolders(scratch)]
   assert.deepEqual(folders.filter(holdsCompiler), [])
   const settings = { store_dir: join(scratch, 'store'), cache_dir: join(scratch, 'cache'), update_notifier: 'false' }
   // pnpm 10 reads the first prefix, and its successors the second.

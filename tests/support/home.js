@@ -2,7 +2,7 @@
 import { mkdirSync, mkdtempSync, realpathSync, renameSync, rmSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { delimiter, dirname, join } from 'node:path'
-import { hostModules, hostNode } from '../../scripts/hosts.js'
+import { hostModules } from '../../scripts/hosts.js'
 import { ROOT } from '../../scripts/lib/run.js'
 import { API_KEY, loopbackRows } from './overlay.js'
 import { Child } from './process.js'
@@ -37,7 +37,7 @@ export class Home {
     this.env = {
       ...Object.fromEntries(Object.entries(process.env).filter(([name]) => !PRIVATE_VARIABLE.test(name))),
       // `dsh plugin` runs the first pnpm on PATH.
-      PATH: [dirname(hostNode()), join(hostModules(), '.bin'), process.env.PATH].join(delimiter),
+      PATH: [dirname(process.execPath), join(hostModules(), '.bin'), process.env.PATH].join(delimiter),
       DSH_HOME: join(this.folder, 'home'),
       DSH_TELEMETRY_DISABLED: '1',
       MOCK_API_KEY: API_KEY,
