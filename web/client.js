@@ -28,6 +28,15 @@ globalThis.__ModuleLoader__.load({
       'rate-limit': ['Rate limit reached', '已触发限流'],
       'usage-window': ['Usage limit reached', '本时段用量已达上限'],
       overloaded: ['Provider overloaded', '服务商繁忙'],
+      'no-network': ['Cannot reach the provider: no network', '无法连接服务商：没有网络'],
+      'name-not-found': ['Cannot reach the provider: name not found', '无法连接服务商：域名解析失败'],
+      'connection-refused': ['Cannot reach the provider: connection refused', '无法连接服务商：连接被拒绝'],
+      'connection-lost': ['Cannot reach the provider: connection lost', '无法连接服务商：连接中断'],
+      'timed-out': ['Cannot reach the provider: timed out', '无法连接服务商：超时'],
+      'not-the-api': ['Cannot reach the provider: something else answers', '无法连接服务商：应答的不是 API'],
+      'server-error': ['Server error {status}', '服务器错误 {status}'],
+      'broken-answer': ['The answer was cut or empty', '回答中断或为空'],
+      stalled: ['The answer stalled', '回答停滞'],
       'thinking-binding': ['Earlier reasoning was rejected', '先前的思考内容被拒绝'],
       terminal: ['Request refused', '请求被拒绝'],
       pacing: ['Staying under the rate limit', '正在放缓请求以避免限流'],
@@ -158,7 +167,7 @@ globalThis.__ModuleLoader__.load({
         const resets = shown.resets && shown.resets > shown.nextTry + MINUTE ? shown.resets - skew : null
         const wait = { ...shown, since, nextTry, resets, waiting: agents.length }
         // The host drops for good a component that throws, so what could not be drawn counts as a failed call.
-        const texts = [wait.route.provider, wait.route.model, wait.kind, wait.cause ?? '', wait.message ?? '']
+        const texts = [wait.route.provider, wait.route.model, wait.kind, causeOf(wait), wait.message ?? '']
         if (texts.every(text => typeof text === 'string') && new Date(wait.nextTry).getTime()) return { wait }
       }
 
@@ -170,6 +179,20 @@ globalThis.__ModuleLoader__.load({
         const { overAt = Date.now() } = old
         return Date.now() - overAt < LINGER_MS ? { ...old, overAt } : undefined
       }
+    }
+
+    /** @param {Shown} wait */
+    function causeOf({ symptom, cause }) {
+      return symptom?.kind ?? cause ?? 'pacing'
+    }
+
+    /**
+     * @param {Translate} t
+     * @param {Shown} wait
+     */
+    function causeText(t, wait) {
+      const status = wait.symptom?.kind === 'server-error' ? wait.symptom.status : null
+      return t(causeOf(wait), { status: status ?? '' }).trim()
     }
 
     /**
@@ -272,7 +295,7 @@ globalThis.__ModuleLoader__.load({
               h(
                 'div',
                 { className: 'rideout-line' },
-                h('span', { className: 'rideout-cause' }, t(wait.cause ?? 'pacing')),
+                h('span', { className: 'rideout-cause' }, causeText(t, wait)),
                 h('span', { title: `${wait.route.provider}/${wait.route.model}` }, wait.route.model),
               ),
               h(
@@ -308,7 +331,7 @@ globalThis.__ModuleLoader__.load({
         const running = session?.running ?? true
         useEffect(() => watch.start(running), [watch, running])
         // A screen reader hears of a new cause or model, and not of each tick or retry.
-        const cause = wait && `${t(wait.cause ?? 'pacing')}: ${wait.route.model}`
+        const cause = wait && `${causeText(t, wait)}: ${wait.route.model}`
         const spoken = useMemo(() => wait && `${cause}. ${timeText(t, wait)}`, [cause])
         return h(
           react.Fragment,

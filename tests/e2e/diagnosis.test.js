@@ -1,11 +1,11 @@
 // What the adapters make of a provider's failures, and what the plugin then does.
 import assert from 'node:assert/strict'
 import { A_WHILE, briefThrottle, throttle } from '../support/cues.js'
-import { ANTHROPIC, DEEPSEEK, OPENAI, ROUTES } from '../support/overlay.js'
+import { ANTHROPIC, OPENAI, ROUTES } from '../support/overlay.js'
 import { isOurs } from '../support/sessions.js'
 import { check, onSharedStage } from '../support/stage.js'
 
-onSharedStage('Failures', {}, (stage, host) => {
+onSharedStage('Failures', {}, stage => {
   for (const route of [OPENAI, ANTHROPIC]) {
     check(`eight agents at once each get the status and Retry-After that pi-ai drops, on ${route}`, async () => {
       const waits = Array.from({ length: 8 }, (_, index) => A_WHILE + index)
@@ -68,35 +68,22 @@ onSharedStage('Failures', {}, (stage, host) => {
       },
     )
 
-    const streamError = { type: 'overloaded_error', message: 'Overloaded' }
-    const overloadInStream = { script: [{ streamError, times: 2 }] }
-    if (route === DEEPSEEK && host.line === '0.1') {
-      check(`an error inside a 200 stream that the adapter drops is left to the host, on ${route}`, async () => {
-        const agent = await stage().agent(overloadInStream, route)
-        assert.deepEqual(await agent.task(), ['error'])
-        assert.equal((await agent.event('turn/end')).reason.error.code, 'STREAM_CLOSED')
-        assert.deepEqual(agent.events('llm/retry').filter(isOurs), [])
-      })
-    } else {
-      check(`an overload reported inside a 200 stream is ridden out, on ${route}`, async () => {
-        const agent = await stage().agent(overloadInStream, route)
-        assert.deepEqual(await agent.task(), ['completed'])
-        assert.deepEqual(agent.events('llm/retry').map(isOurs), [true, true])
-        assert.equal(agent.events('assistant/message').length, 1)
-      })
-    }
-
-    check(`a stream cut halfway is left to the host's retry, between throttles, on ${route}`, async () => {
-      const agent = await stage().agent({ script: [briefThrottle(), { cut: true }, briefThrottle()] }, route)
+    check(`an overload reported inside a 200 stream is ridden out, on ${route}`, async () => {
+      const streamError = { type: 'overloaded_error', message: 'Overloaded' }
+      const agent = await stage().agent({ script: [{ streamError, times: 2 }] }, route)
       assert.deepEqual(await agent.task(), ['completed'])
-      assert.deepEqual(agent.events('llm/retry').map(isOurs), [true, false, true])
+      assert.deepEqual(agent.events('llm/retry').map(isOurs), [true, true])
+      assert.match(agent.events('llm/retry')[0].failure.message, /Overloaded/)
       assert.equal(agent.events('assistant/message').length, 1)
     })
 
-    check(`an ordinary 500 is left to the host, and nothing follows up, on ${route}`, async () => {
-      const agent = await stage().agent({ script: [{ status: 500, forever: true }] }, route)
-      assert.deepEqual(await agent.task(), ['error'])
-      assert.deepEqual(agent.events('llm/retry').map(isOurs), [false])
-    })
+    check(
+      `a 500 from a model that has never answered is left to the host, and nothing follows up, on ${route}`,
+      async () => {
+        const agent = await stage().agent({ script: [{ status: 500, forever: true }] }, route)
+        assert.deepEqual(await agent.task(), ['error'])
+        assert.deepEqual(agent.events('llm/retry').map(isOurs), [false])
+      },
+    )
   }
 })

@@ -42,6 +42,15 @@ onSharedStage(
       assert.deepEqual(turnEnds(log), ['completed'])
     })
 
+    check('rides out an outage too', async () => {
+      const { news, log } = await delegate(stage(), {
+        delegate: true,
+        script: [{ to: 'subagent', status: 502, times: 2 }],
+      })
+      assertOnlySuccess(news)
+      assert.deepEqual(turnEnds(log), ['completed'])
+    })
+
     check('that is disposed of while held sends nothing, and leaves no wait behind', async () => {
       const throttled = await stage().agent({ script: [throttle(A_WHILE)] })
       await throttled.say()

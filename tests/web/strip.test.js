@@ -30,6 +30,11 @@ describeWeb('the status strip', {}, web => {
     assert.doesNotMatch(await web.chat.strip.textContent(), /resets/)
   })
 
+  test('names an outage as what it is', async () => {
+    await wait(throttle(A_WHILE, { status: 502, message: 'Bad Gateway' }))
+    await web.chat.stripShows(/^Server error 502/)
+  })
+
   test('shows the provider’s message on a click, as text and without the key', async () => {
     const html = "<img src='x' onerror='document.title = 1'><b>slow down</b>"
     await wait(throttle(A_WHILE, { message: `Rate limit reached for ${API_KEY} ${html}` }))
