@@ -1,6 +1,6 @@
 // `dsh --profile headless "task"`, as a user runs it, with the host's built-in retry cut to one attempt.
 import assert from 'node:assert/strict'
-import { briefThrottle, longThrottle, throttle } from '../support/cues.js'
+import { briefThrottle, throttle } from '../support/cues.js'
 import { DEEPSEEK, OPENAI } from '../support/overlay.js'
 import { dataOf, followUps, isOurs, turnEnds } from '../support/sessions.js'
 import { assertSessionsReopen, check, freshHome, onEachHost } from '../support/stage.js'
@@ -78,22 +78,18 @@ onEachHost(
       assert.equal((await home.provider.requests()).filter(({ purpose }) => purpose === 'title').length, 1)
     })
 
-    check(
-      "gives up on a wait beyond its patience after the host's tries, and says why, until when and what to do",
-      async t => {
-        const home = await freshHome(t, host)
-        const reset = new Date(Date.now() + 3 * 86_400_000)
-        reset.setUTCHours(13, 37, 0, 0)
-        const script = [longThrottle(reset.toUTCString(), { message: 'Weekly usage limit reached.' })]
-        await home.provider.play('m1', { script })
-        const { code, stdout, stderr } = await home.run('Do the task.', { env: { TZ: 'UTC' } })
-        assert.deepEqual([code, stdout.trim()], [1, ''])
-        assert.deepEqual(await statuses(home), [429, 429])
-        const error = stderr.slice(stderr.indexOf('dsh: '))
-        for (const part of [/RATE_LIMIT/, /Weekly usage limit reached/, /13:37/, /patienceMs/])
-          assert.match(error, part)
-      },
-    )
+    check('gives up on a wait beyond its patience, and says why, until when and what to do', async t => {
+      const home = await freshHome(t, host)
+      const reset = new Date(Date.now() + 3 * 86_400_000)
+      reset.setUTCHours(13, 37, 0, 0)
+      const script = [throttle(reset.toUTCString(), { message: 'Weekly usage limit reached.' })]
+      await home.provider.play('m1', { script })
+      const { code, stdout, stderr } = await home.run('Do the task.', { env: { TZ: 'UTC' } })
+      assert.deepEqual([code, stdout.trim()], [1, ''])
+      assert.deepEqual(await statuses(home), [429])
+      const error = stderr.slice(stderr.indexOf('dsh: '))
+      for (const part of [/RATE_LIMIT/, /Weekly usage limit reached/, /13:37/, /patienceMs/]) assert.match(error, part)
+    })
   },
   { concurrency: 3 },
 )

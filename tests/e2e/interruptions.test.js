@@ -183,7 +183,6 @@ onEachHost(
       }
       const followUp = rollsBack ? ['error', 'completed'] : ['error']
       assert.deepEqual(await settled(agents), { retry: ['completed'], hold: ['completed'], followUp })
-      await stage.finish()
     })
 
     // Windows has no signal that a process can catch: there, only the kill below applies.

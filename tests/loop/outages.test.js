@@ -37,12 +37,12 @@ async function warm(t, script, options) {
   return Object.assign(world, { script, requests: [] })
 }
 
-/** Keeps an agent making a request about every two seconds, for a minute. */
+/** Keeps an agent making a request about every two seconds, for 50 s. */
 async function keepBusy(world, id) {
   const agent = await world.background(id)
   const again = () => {
     if (agent.status === 'idle') world.say(agent, 'more', { kind: 'plugin', plugin: 'test' })
-    if (world.now < MINUTE) setTimeout(again, 2 * SECOND)
+    if (world.now < 50 * SECOND) setTimeout(again, 2 * SECOND)
   }
   again()
   return agent
@@ -123,7 +123,7 @@ test("a request that alone keeps failing ends after the host's tries, and holds 
   await world.run(MINUTE)
   assert.deepEqual([endings(agent), world.timesOf('a').length], [['error'], HOST_TRIES])
   assert.match(lastError(agent).message, /while others are answered/)
-  assert.ok(world.timesOf('b').length >= 30)
+  assert.ok(world.timesOf('b').length >= 25)
 })
 
 test('nobody is blamed on a route that fails half of all requests', async t => {

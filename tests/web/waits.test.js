@@ -156,26 +156,26 @@ describeWeb('waits in the web UI', { config }, web => {
   })
 
   describe('a subagent’s wait', () => {
-    const delegating = { delegate: true, script: [throttle(IN_PLACE_S, { to: 'subagent' })] }
+    // The end of its parent's request may allow it a probe, so one refusal would not be enough.
+    const delegating = { delegate: true, script: [throttle(IN_PLACE_S, { to: 'subagent', forever: true })] }
     const ofSubagent = async model => (await web.provider.requests(model)).filter(r => r.purpose === 'subagent')
 
     test('shows in its parent’s conversation, where Retry now ends it', async () => {
       const model = await web.task(delegating)
       await web.chat.stripShows(/1 subagent waiting|2 agents waiting/)
+      await web.provider.play(model, {})
       await web.chat.button('Retry now').click()
       await web.chat.shows('Done.')
       await web.chat.stripGone()
-      assert.deepEqual(
-        (await ofSubagent(model)).map(({ status }) => status),
-        [429, 200],
-      )
+      assert.match((await ofSubagent(model)).map(({ status }) => status).join(), /^(429,)+200$/)
     })
 
     test('is ended by Stop, which the parent only hears of in its next turn', async () => {
       const model = await web.task(delegating)
       await web.chat.stripShows(/1 subagent waiting|2 agents waiting/)
+      const { length } = await ofSubagent(model)
       await assertStopsSubagent(model)
-      assert.equal((await ofSubagent(model)).length, 1)
+      assert.equal((await ofSubagent(model)).length, length)
     })
   })
 
