@@ -7,7 +7,7 @@ import { Child } from '../../tests/support/process.js'
 import { installOnce, TOOLS } from '../lib/prebuild-toolchain.js'
 import { run } from '../lib/run.js'
 
-const VERSION = '1.117.1'
+const VERSION = '1.116.0'
 
 /** Its whole environment, so that it sees none of the developer's keys or proxies, and downloads nothing. */
 const ENV = {

@@ -4,7 +4,7 @@ use serde_json::Value;
 
 /// Fields that hold the model's output.
 const OUTPUT_FIELDS: [&str; 6] = ["choices", "candidates", "delta", "response", "content", "output"];
-/// Where an error sits beside output. MiniMax has a `base_resp` in every event, with the code 0 if all is well.
+/// What shows an error beside output, and where it sits. MiniMax has a `base_resp` in every event, with the code 0 if all is well.
 const NESTED_ERRORS: [(&str, &str); 4] = [
     ("/error", "/error"),
     ("/response/error", "/response/error"),
@@ -33,21 +33,19 @@ impl Delivery {
 }
 
 fn last_error_event(body: &str) -> Option<String> {
-    let lines: Vec<_> = body.lines().collect();
-    lines.windows(2).rev().map(|pair| (pair[0], pair[1])).chain(lines.first().map(|&line| ("", line))).find_map(
-        |(before, line)| {
-            let data = line.strip_prefix("data:").unwrap_or(line).trim();
-            let is_named_error = before.strip_prefix("event:").is_some_and(|name| name.trim() == "error");
-            error_in_json(data).or(is_named_error.then(|| data.to_owned()))
-        },
-    )
+    let lines: Vec<_> = std::iter::once("").chain(body.lines()).collect();
+    lines.array_windows().rev().find_map(|[before, line]| {
+        let data = line.strip_prefix("data:").unwrap_or(line).trim();
+        let is_named_error = before.strip_prefix("event:").is_some_and(|name| name.trim() == "error");
+        error_in_json(data).or(is_named_error.then(|| data.to_owned()))
+    })
 }
 
 fn error_in_json(text: &str) -> Option<String> {
     let value: Value = serde_json::from_str(text).ok()?;
     // Google wraps its errors in a list.
     let value = value.get(0).unwrap_or(&value);
-    let (_, nested) = NESTED_ERRORS.iter().find(|(sign, _)| value.pointer(sign).is_some_and(is_set)).copied().unzip();
+    let nested = NESTED_ERRORS.iter().find(|(sign, _)| value.pointer(sign).is_some_and(is_set)).map(|&(_, path)| path);
     if OUTPUT_FIELDS.iter().any(|field| is_set(&value[field])) {
         return value.pointer(nested?).map(Value::to_string);
     }

@@ -9,6 +9,7 @@ use crate::signals::Symptom;
 /// The code of the error with which the host drops a stream that holds only keep-alives.
 pub const STALLED: &str = "RIDEOUT_STALLED";
 const REQUEST_TIMEOUT: u16 = 408;
+const NETWORK_LOGIN: u16 = 511;
 /// A proxy or a tunnel answers so while the API behind it is away.
 const NOT_FOUND: u16 = 404;
 
@@ -28,6 +29,7 @@ pub fn symptom(response: &Response, delivery: Option<&Delivery>, status: Option<
     let is_page = || response.spoken_body().is_some_and(|body| !body.contains('{') || body.contains("<html"));
     match status {
         _ if response.code == codes::OVERFLOW => None,
+        Some(NETWORK_LOGIN) => Some(Symptom::NotTheApi),
         Some(REQUEST_TIMEOUT | 500..) => Some(Symptom::ServerError { status }),
         Some(NOT_FOUND) if response.status == status && is_page() => Some(Symptom::NotTheApi),
         Some(_) => None,

@@ -114,7 +114,7 @@ impl<'a> Facts<'a> {
 
     /// Wording that would pass for a complaint about the request.
     fn named_outage(&self) -> Option<Verdict<'a>> {
-        self.outage(self.cues.quote(if self.status.is_some() { Cue::NoUpstream } else { Cue::BrokenAnswer })?)
+        self.outage(self.cues.quote(if self.status.is_some() { Cue::BadUpstream } else { Cue::BrokenAnswer })?)
     }
 
     fn outage(&self, evidence: String) -> Option<Verdict<'a>> {

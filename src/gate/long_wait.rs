@@ -6,13 +6,13 @@ use std::collections::BTreeMap;
 use super::constraint::{Block, Constraint, Flight};
 use super::history::{History, Serial};
 use super::observation::{AgentKey, Refusal, Seen, Ticket};
-use super::stated_wait::PADDING;
+use super::stated_wait::{AFTER_MISSED_RESET, PADDING};
 use crate::backoff::Backoff;
 use crate::signals::{Class, Unit};
 use crate::time::{HOUR, MINUTE, Millis, Time};
 
 /// The gaps between checks. They start from the bottom only when a long wait has proved wrong.
-const CHECKS: Backoff = Backoff { first: Millis::secs(2), growth: 3.0, longest: Millis::minutes(20) };
+const CHECKS: Backoff = Backoff { first: AFTER_MISSED_RESET, growth: 3.0, longest: Millis::minutes(20) };
 /// How long a check may stay unanswered before another follows it.
 const CHECK_TIMEOUT: Millis = Millis::secs(30);
 /// How long it is remembered that a long wait was false.

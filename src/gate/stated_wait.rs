@@ -20,6 +20,9 @@ const ERROR: Millis = Millis(1500);
 /// A gateway may free a slot a moment after its response has ended.
 const SLOT_LAG: Millis = Millis(100);
 
+/// A route that opens late is tried again within this, before any backoff.
+pub const AFTER_MISSED_RESET: Millis = Millis::secs(2);
+
 /// A wait, as one request was told it.
 #[derive(Clone, Copy, Debug)]
 struct Told {
@@ -77,6 +80,8 @@ pub struct StatedWaits {
     on_trial: BTreeMap<Serial, Millis>,
     /// The latest request to give up a slot, if none has been sent since.
     freed: Option<(Option<AgentKey>, Time)>,
+    /// When a wait has passed without opening the route, and nothing has been sent since.
+    missed_at: Option<Time>,
     record: Record,
     heard_until: Time,
 }
@@ -86,7 +91,7 @@ impl Constraint for StatedWaits {
         let agent = flight.ticket.agent;
         match (seen, agent) {
             (Seen::Sent { .. }, _) => {
-                self.freed = None;
+                (self.freed, self.missed_at) = (None, None);
                 let ended = self.latest.take_if(|latest| agent.is_some() && latest.until - PADDING <= now);
                 self.on_trial.extend(ended.map(|latest| (flight.serial, latest.wait)));
             }
@@ -113,7 +118,8 @@ impl Constraint for StatedWaits {
     }
 
     fn allows(&self, query: &Query) -> Opening {
-        let probe = Opening::by(self.slot_probe_at(query.ticket));
+        let second_try = self.missed_at.map_or(Time::NEVER, |at| at + AFTER_MISSED_RESET);
+        let probe = Opening::by(self.slot_probe_at(query.ticket).min(second_try));
         self.latest.map_or(probe, |Told { until, .. }| {
             probe.narrowed(Opening {
                 earliest: if self.latest_is_shared { until } else { Time::PAST },
@@ -159,14 +165,16 @@ impl StatedWaits {
         }
         self.heard_until = self.heard_until.max(now + wait.unwrap_or_default());
         let record = &mut self.record;
-        if let Some(&wait) = self.on_trial.get(&flight.serial) {
-            record.too_short = (record.too_short.0.saturating_add(1), wait);
+        if let Some(&missed) = self.on_trial.get(&flight.serial) {
+            record.too_short = (record.too_short.0.saturating_add(1), missed);
+            self.missed_at = Some(now);
         }
         let was_probe = self.told.remove(&agent).is_some_and(|told| told.overlapped && flight.sent < told.until);
         record.failed_slot_probes += u32::from(was_probe);
         let concurrent = self.latest.filter(|latest| flight.serial < latest.first_later);
         let earlier = std::mem::replace(&mut self.latest, concurrent);
         let Some(wait) = wait else { return };
+        self.missed_at = None;
 
         let just_freed = self.freed.is_some_and(|(by, at)| by != Some(agent) && flight.sent - at < SECOND);
         let overlapped = history.open() > 0 || just_freed || was_probe;

@@ -125,7 +125,8 @@ impl RetryState {
             let is_first_cut = self.outages == 0 && (failed.output_began || symptom == Some(Symptom::BrokenAnswer));
             let is_answering = cx.shared.scheduler.gate(route).is_some_and(|gate| gate.is_answering_besides(sent.id));
             let has_answered = is_answering || cx.shared.answered.contains(route, address);
-            has_answered || stated_wait.is_some() || diagnosis.is_by_rule || is_first_cut
+            let was_dropped = symptom == Some(Symptom::Stalled);
+            has_answered || stated_wait.is_some() || diagnosis.is_by_rule || is_first_cut || was_dropped
         };
         let is_ours = !diagnosis.excluded && (class.is_throttle() || (class == Class::Outage && may_end()));
         is_ours.then(|| Refusal { class, symptom, stated_wait, allowances: diagnosis.allowances.clone() })

@@ -113,12 +113,14 @@ for (const [name, adapter] of Object.entries({ 'pi-ai': piAi({ api: 'openai-comp
       test(title, async t => {
         const opened = Promise.withResolvers()
         const stream = response => opened.resolve(response.writeHead(200, { 'content-type': 'text/event-stream' }))
-        const { world, sent, start } = await afterAnAnswer(t, (_sent, count) => count === 2 && stream, { config })
+        const { world, sent, route } = await onTheWire(t, adapter, (_sent, n) => (n === 1 ? stream : ANSWER), {
+          config,
+        })
         let request
         const note = message => (request = message.request)
         channel('undici:request:create').subscribe(note)
         t.after(() => channel('undici:request:create').unsubscribe(note))
-        const [starting, response] = [start(), await opened.promise]
+        const [starting, response] = [world.task('a', { route }), await opened.promise]
         // pi-ai's idle timeout ignores keep-alives, so the wall clock alone is moved on.
         while (!request.aborted && world.now < 20 * MINUTE) {
           response.write(': keep-alive\n\n')
@@ -129,9 +131,9 @@ for (const [name, adapter] of Object.entries({ 'pi-ai': piAi({ api: 'openai-comp
         response.end(`data: ${JSON.stringify(ANSWER.events[0])}\n\ndata: [DONE]\n\n`)
         const agent = await starting
         await world.run(MINUTE)
-        assert.deepEqual([endings(agent), sent.length], [['completed'], isDropped ? 3 : 2])
+        assert.deepEqual([endings(agent), sent.length], [['completed'], isDropped ? 2 : 1])
         if (!isDropped) return
-        assertBetween(sent[2].at, 15 * MINUTE, 18 * MINUTE)
+        assertBetween(sent[1].at, 15 * MINUTE, 18 * MINUTE)
         assert.match(ourRetries(agent)[0].failure.message, /stalled/)
       })
     }

@@ -28,7 +28,8 @@ fn the_socket_error_names_the_symptom_and_a_bad_certificate_is_no_outage() {
 #[test]
 fn a_servers_error_is_an_outage_unless_its_words_blame_the_request() {
     let no_channel = r#"{"code":"model_not_found","message":"分组 vip 下模型 x 无可用渠道"}"#;
-    assert_all(Some(Outage), "PI_AI_ERROR", &[(408, ""), (520, ""), (503, no_channel)]);
+    assert_all(Some(Outage), "PI_AI_ERROR", &[(408, ""), (520, ""), (503, no_channel), (500, "Invalid JSON response")]);
+    assert_eq!(judge(failure(511, "")).symptom, Some(Symptom::NotTheApi));
     assert_all(
         None,
         "PI_AI_ERROR",

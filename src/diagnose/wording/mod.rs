@@ -62,8 +62,8 @@ pub enum Cue {
     InnerRefusal,
     /// The error's type blames the request. Gateways give their own errors that type too.
     InvalidRequest,
-    /// A gateway has no upstream for the model.
-    NoUpstream,
+    /// A gateway has no upstream for the model, or one that answers nonsense.
+    BadUpstream,
     /// The answer was cut or ended in an error, in an adapter's words.
     BrokenAnswer,
     /// The connection failed.

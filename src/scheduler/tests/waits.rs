@@ -113,3 +113,15 @@ fn one_check_serves_all_who_were_refused_and_nobody_else_is_held() {
     rig.see(check, Seen::Accepted(Vec::new()));
     assert_eq!(rig.poll().len(), 4);
 }
+
+#[test]
+fn a_route_that_opens_late_is_tried_again_within_seconds() {
+    let mut rig = Rig::unlimited();
+    (0..4).for_each(|_| _ = rig.serve(&[]));
+    (0..3).for_each(|_| rig.refuse(1, Class::RateLimit, None));
+    for stated_wait in [Some(Millis::secs(4)), None] {
+        let (id, _) = rig.send(rig.retry(1));
+        rig.reject(id, Class::RateLimit, stated_wait);
+    }
+    assert!(rig.send(rig.retry(1)).1 <= Millis::secs(2));
+}
