@@ -8,7 +8,7 @@ import { pinnedCrossCompiler, TOOLS } from './lib/prebuild-toolchain.js'
 import { chosenBinaries, sourceHash, storeBinary } from './lib/prebuilds.js'
 import { ROOT, run } from './lib/run.js'
 
-/** @typedef {{ command: [string, string], args: string[], env?: NodeJS.ProcessEnv }} Recipe */
+/** @typedef {{ command: [string, string], args: string[] }} Recipe */
 
 const CARGO_HOME = process.env.CARGO_HOME || join(homedir(), '.cargo')
 const CRATES = join(CARGO_HOME, 'registry', 'src')
@@ -17,7 +17,7 @@ const OLDEST_GLIBC = '2.17'
 const COMPILER_SETTING = /^(RUSTC|RUSTFLAGS|CARGO_(BUILD|ENCODED|INCREMENTAL|PROFILE|TARGET))/
 
 /** Builds the standard library without its backtrace printer. Unstable, which the pinned toolchain makes safe. */
-const SMALL_STD = ['-Zbuild-std=std,panic_unwind', '-Zbuild-std-features=panic-unwind,optimize_for_size']
+const SMALL_STD = ['-Zbuild-std=std,panic_unwind,panic_abort', '-Zbuild-std-features=panic-unwind,optimize_for_size']
 
 /**
  * V8 recompiles a whole function once it is hot. With every event's handler inlined into one, that took a tenth of a
@@ -30,7 +30,7 @@ const RECIPES = {
   'linux-x64.node': addon(`x86_64-unknown-linux-gnu.${OLDEST_GLIBC}`),
   'linux-arm64.node': addon(`aarch64-unknown-linux-gnu.${OLDEST_GLIBC}`),
   'win32-x64.node': addon('x86_64-pc-windows-gnullvm'),
-  [WASM_FILE]: { command: ['cargo', 'rustc'], args: ['--target', WASM_TARGET, '--', SMALL_FUNCTIONS] },
+  [WASM_FILE]: { command: ['cargo', 'rustc'], args: ['--target', WASM_TARGET, ...SMALL_STD, '--', SMALL_FUNCTIONS] },
 }
 
 /**
@@ -39,7 +39,7 @@ const RECIPES = {
  */
 function addon(target) {
   const args = ['--features', 'node', '--target', target, ...SMALL_STD]
-  return { command: ['cargo-zigbuild', 'rustc'], args, env: { RUSTC_BOOTSTRAP: '1' } }
+  return { command: ['cargo-zigbuild', 'rustc'], args }
 }
 
 /** napi's build script demands libnode on this Windows target, though the addon finds Node-API at run time. */
@@ -68,6 +68,7 @@ function releaseEnvironment() {
     ...env,
     CARGO_ENCODED_RUSTFLAGS: remaps.map(remap => `--remap-path-prefix=${remap}`).join('\x1f'),
     CARGO_TARGET_DIR: target,
+    RUSTC_BOOTSTRAP: '1',
     LIBNODE_PATH: emptyLibnode(),
     // The timestamp in the Windows file's header.
     SOURCE_DATE_EPOCH: '1',
@@ -78,8 +79,8 @@ const files = chosenBinaries()
 const source = sourceHash()
 const environment = { ...releaseEnvironment(), RIDEOUT_SOURCE_HASH: source }
 for (const file of files) {
-  const { command, args, env } = RECIPES[file]
-  const binary = compile(command, ['--locked', ...SHIPPED_PROFILE, ...args], { ...environment, ...env })
+  const { command, args } = RECIPES[file]
+  const binary = compile(command, ['--locked', ...SHIPPED_PROFILE, ...args], environment)
   const leak = [ROOT, TOOLS, CARGO_HOME, ...registries()].find(text => binary.includes(text))
   if (leak) throw new Error(`${file} contains ${leak}, so another machine could not reproduce it`)
   storeBinary(file, binary, { source, pinned: true })

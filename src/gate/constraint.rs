@@ -78,7 +78,7 @@ impl Block {
 }
 
 /// One reason to hold requests.
-pub trait Constraint: std::fmt::Debug + Send {
+pub trait Constraint: Send {
     /// Hears what happened to a flight. It may note in `history` what it accounts for, which weaker ones then see.
     fn observe(&mut self, _now: Time, _flight: &Flight, _seen: &Seen, _history: &mut History) {}
 

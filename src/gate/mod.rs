@@ -48,7 +48,6 @@ pub enum Permit {
 }
 
 /// The gate of one route. It ignores attempts that it does not know.
-#[derive(Debug)]
 pub struct Gate {
     /// Nothing outranks them.
     pub limits: Limits,

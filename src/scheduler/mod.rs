@@ -42,7 +42,6 @@ pub enum Outcome {
 /// The user's limits, by lower-case `provider` or `provider/model`.
 pub type LimitsByName = BTreeMap<String, Limits>;
 
-#[derive(Debug)]
 struct Scope {
     queue: Queue,
     polls_at: Time,
@@ -50,7 +49,7 @@ struct Scope {
 }
 
 /// The queue and the gate of each route in use.
-#[derive(Debug, Default)]
+#[derive(Default)]
 pub struct Scheduler {
     limits: LimitsByName,
     scopes: BTreeMap<Route, Scope>,

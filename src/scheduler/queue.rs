@@ -15,7 +15,6 @@ const MISSES_BEFORE_YIELDING: u32 = 2;
 type Entry = (Ticket, Terms);
 
 /// The oldest step goes first. A ticket that cannot go yet, for reasons of its own, lets the others pass.
-#[derive(Debug)]
 pub struct Queue {
     pub gate: Gate,
     pub tickets: BTreeMap<Id, Entry>,
