@@ -76,6 +76,8 @@ pub struct StatedWaits {
     /// The route's latest wait, until a request is sent after it.
     latest: Option<Told>,
     latest_is_shared: bool,
+    /// It is the time until a whole allowance is back, and a counter may know of room sooner.
+    latest_is_refill: bool,
     /// The open attempts that were the first to follow a wait, and that wait.
     on_trial: BTreeMap<Serial, Millis>,
     /// The latest request to give up a slot, if none has been sent since.
@@ -99,6 +101,7 @@ impl Constraint for StatedWaits {
             (Seen::Refused(refusal), Some(agent)) => {
                 let wait = refusal.stated_wait.filter(|&wait| wait > Millis::ZERO && !refusal.is_long());
                 self.refused(now, agent, flight, wait, history);
+                self.latest_is_refill = wait.is_some() && refusal.allowances.iter().any(|it| it.resets_in == wait);
             }
             (Seen::Ended(_), _) => self.freed = Some((agent, now)),
             _ => {}
@@ -120,7 +123,8 @@ impl Constraint for StatedWaits {
     fn allows(&self, query: &Query) -> Opening {
         let second_try = self.missed_at.map_or(Time::NEVER, |at| at + AFTER_MISSED_RESET);
         let probe = Opening::by(self.slot_probe_at(query.ticket).min(second_try));
-        self.latest.map_or(probe, |Told { until, .. }| {
+        let latest = self.latest.filter(|_| !(self.latest_is_refill && query.history.notes.follows_counters));
+        latest.map_or(probe, |Told { until, .. }| {
             probe.narrowed(Opening {
                 earliest: if self.latest_is_shared { until } else { Time::PAST },
                 ..Opening::by(if self.record.is_long_enough() { until } else { Time::NEVER })

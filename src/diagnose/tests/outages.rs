@@ -3,7 +3,7 @@ use crate::signals::Class::{Outage, RateLimit, Terminal, ThinkingBinding};
 
 /// A response with status 200 that the adapter could make nothing of.
 fn delivered(content_type: &str, body: &str) -> Diagnosis {
-    let headers = headers(&[("content-type", content_type), ("retry-after", "7")]);
+    let headers = headers(&[("content-type", content_type), ("x-ratelimit-reset-requests", "7s")]);
     judge(Response { code: "STREAM_CLOSED", headers: Some(&headers), body: Some(body), ..failure(200, "Cut") })
 }
 

@@ -140,3 +140,17 @@ fn a_limit_quoted_in_an_error_is_believed_after_one_rejection() {
     (1..20).for_each(|later| _ = rig.scheduler.poll(rig.now + Millis(later)));
     assert_eq!(rig.learned(), [Learned::Window { unit: Unit::Requests, limit: 12.0, window }]);
 }
+
+#[test]
+fn a_full_refill_binds_the_request_that_was_told_and_leaves_the_others_to_the_counter() {
+    let (mut rig, spent) = (Rig::unlimited(), requests_left(0.0, Millis::secs(40)));
+    rig.serve(&[spent]);
+    let (id, _) = rig.send(rig.ticket(1));
+    let (stated_wait, allowances) = (spent.resets_in, vec![spent]);
+    rig.see(id, Seen::Refused(Refusal { class: Class::RateLimit, symptom: None, stated_wait, allowances }));
+    let (told, other) = (rig.enqueue(rig.retry(1), Terms::default()), rig.ask(2));
+    assert_eq!(rig.next(), other);
+    assert!(rig.elapsed() < Millis::secs(40));
+    assert_eq!(rig.next(), told);
+    assert!(rig.elapsed() >= Millis::secs(40));
+}
