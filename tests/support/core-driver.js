@@ -33,7 +33,8 @@ export function transcript(core, { seed, config = {}, message, agents = 4, steps
     for (const action of outcome.actions) if (action.type !== 'waiting') later(0, () => asked.get(action.id)?.(action))
   }
   function step(agent, left) {
-    ask({ type: 'request', agent, route, purpose: 'step', chars: null, hostRetry: null }, ({ id }) => {
+    ask({ type: 'request', agent, route, purpose: 'step', chars: null, hostRetry: null }, ({ id, failure }) => {
+      if (failure) return recover(agent, left, id, failure)
       if (accepted.filter(at => at > now - 45_000).length >= perWindow || random() < 0.1)
         return later(200, () => fail(agent, left, id))
       accepted.push(now)
@@ -49,11 +50,12 @@ export function transcript(core, { seed, config = {}, message, agents = 4, steps
       })
     })
   }
+  function recover(agent, left, attempt, failure) {
+    const at = { turn: 1, step: left }
+    ask({ type: 'recover', attempt, agent, route, step: at, failure, othersAsked: true }, () => step(agent, left))
+  }
   function fail(agent, left, id) {
-    asked.set(id, ({ corrected: failure }) => {
-      const at = { turn: 1, step: left }
-      ask({ type: 'recover', attempt: id, agent, route, step: at, failure, othersAsked: true }, () => step(agent, left))
-    })
+    asked.set(id, ({ corrected }) => recover(agent, left, id, corrected))
     const failure = { code: 'PI_AI_ERROR', message }
     tell({
       type: 'failed',
