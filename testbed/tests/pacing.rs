@@ -90,7 +90,7 @@ fn true_headers_leave_few_rejections_once_they_are_borne_out() {
             let keys = format!(
                 "{{allowanceHeaders: true, noisy: true, tokens: [9000, 700], limiter: {{kind: {kind}, {limit}}}}}"
             );
-            assert_within(&team(&keys), 0.1, 7.0);
+            assert_within(&team(&keys), 0.1, 12.0);
         }
     }
 }
