@@ -51,6 +51,12 @@ impl Limiter {
         in_force(&mut self.limits, now).for_each(|limit| limit.model.take(now, limit.spec.unit.cost(tokens)));
     }
 
+    /// Books tokens that are known only when a response ends. They may overdraw a limit.
+    pub fn charge(&mut self, now: Millis, tokens: f64) {
+        let on_tokens = in_force(&mut self.limits, now).filter(|limit| limit.spec.unit == Metered::Tokens);
+        on_tokens.for_each(|limit| limit.model.take(now, tokens));
+    }
+
     /// Frees the request's concurrency slot.
     pub fn release(&mut self) {
         self.limits.iter_mut().for_each(|limit| limit.model.release());

@@ -13,6 +13,8 @@ pub type Agent = usize;
 pub enum News {
     /// It is ready to send its next step.
     Ready {
+        /// The number of its model.
+        model: usize,
         /// About how many tokens the step has.
         tokens: f64,
     },
@@ -22,8 +24,10 @@ pub enum News {
     Accepted(Headers),
     /// Its response has ended.
     Answered {
-        /// The tokens used.
-        tokens: f64,
+        /// The tokens read.
+        input: f64,
+        /// The tokens written.
+        output: f64,
     },
     /// It was throttled.
     Rejected(Failure, Headers),

@@ -3,6 +3,7 @@
 use rand::{RngExt, SeedableRng};
 
 use super::scenario::{Hint, Scenario};
+use super::upstream::MEAN_OUTPUT;
 use crate::clock::{MINUTE, Millis, SECOND};
 use crate::limiter::{Kind, LimitSpec, Metered, Random};
 
@@ -37,11 +38,19 @@ pub enum Family {
     Headers,
     /// A limit whose rejections look like a server's errors.
     Bare503,
+    /// One limit for all of an account's models.
+    Account,
+    /// A limit for each model, or for some of them.
+    PerModel,
+    /// Output tokens are metered apart or weighted, and charged when the answer ends.
+    OutputTokens,
+    /// Touching the limit shuts everything out for between two and ten minutes.
+    Ban,
 }
 
 impl Family {
     /// Every family, with its name in reports.
-    pub const ALL: [(Family, &str); 14] = [
+    pub const ALL: [(Family, &str); 18] = [
         (Family::Requests, "requests a minute"),
         (Family::Tokens, "tokens a minute"),
         (Family::Concurrency, "concurrency"),
@@ -56,6 +65,10 @@ impl Family {
         (Family::Outage, "outage"),
         (Family::Headers, "true headers"),
         (Family::Bare503, "bare 503"),
+        (Family::Account, "one account"),
+        (Family::PerModel, "each model"),
+        (Family::OutputTokens, "output tokens"),
+        (Family::Ban, "ban"),
     ];
 }
 
@@ -88,6 +101,7 @@ impl Draw {
             tokens: (draw.between(5000.0, 30_000.0).round(), draw.between(300.0, 1500.0).round()),
             growth_spread: draw.pick(&[0.0, 0.0, 0.9]),
             hint: draw.pick(&[Hint::None, Hint::None, Hint::None, Hint::None, Hint::Header, Hint::Text]),
+            output_weight: draw.pick(&[None, None, Some(0.0), Some(1.0)]),
             ..Scenario::default()
         };
         draw.allowed = (draw.wanted() * draw.between(0.15, 0.65)).max(2.0);
@@ -107,12 +121,12 @@ impl Draw {
                 self.slots().into_iter().collect()
             }
             Family::OddWindow => {
-                let seconds = self.random.random_range(5..200);
-                let window = SECOND * self.pick(&[5, 10, 15, 20, 30, 45, 90, 120, 180, 300, seconds, seconds]);
+                let window = self.duration(5.0, 300.0);
                 vec![self.window(Metered::Requests, window).into()]
             }
             Family::TwoLimits => {
-                let brief = self.window(Metered::Requests, 10 * SECOND).into();
+                let brief = self.duration(4.0, 25.0);
+                let brief = self.window(Metered::Requests, brief).into();
                 let pairs = [
                     [requests, tokens],
                     [requests, slots.unwrap_or(tokens)],
@@ -136,10 +150,10 @@ impl Draw {
             }
             Family::Lifts => {
                 self.scenario.steps *= 2;
-                vec![LimitSpec { lifts_at_ms: Some(self.seconds(90.0, 400.0)), ..any }]
+                vec![LimitSpec { lifts_at_ms: Some(self.duration(90.0, 400.0)), ..any }]
             }
             Family::Outage => {
-                vec![Kind::Outage { from_ms: self.seconds(10.0, 60.0), for_ms: self.seconds(30.0, 1800.0) }.into()]
+                vec![Kind::Outage { from_ms: self.duration(10.0, 60.0), for_ms: self.duration(30.0, 1800.0) }.into()]
             }
             Family::Bare503 => {
                 self.scenario.bare503 = true;
@@ -148,6 +162,27 @@ impl Draw {
             Family::Headers => {
                 self.scenario.allowance_headers = true;
                 self.pick(&[&[requests][..], &[tokens], &[requests, tokens]]).to_vec()
+            }
+            Family::Account => {
+                self.scenario.models = self.random.random_range(2..=4);
+                self.scenario.agents = self.scenario.agents.max(self.scenario.models);
+                vec![any]
+            }
+            Family::PerModel => {
+                let models = self.random.random_range(2..=4);
+                (self.scenario.agents, self.scenario.models) = (self.scenario.agents.min(12) * models, models);
+                self.scenario.limited_models = Some(self.pick(&[1, models]));
+                vec![any]
+            }
+            Family::OutputTokens => {
+                let weight = self.between(2.0, 10.0);
+                let (input, output) = self.pick(&[(0.0, 1.0), (1.0, weight)]);
+                (self.scenario.input_weight, self.scenario.output_weight) = (input, Some(output));
+                vec![self.metered(Metered::Tokens, MINUTE)]
+            }
+            Family::Ban => {
+                (self.scenario.ban_ms, self.scenario.steps) = (self.duration(120.0, 600.0), 3 * self.scenario.steps);
+                vec![self.pick(&[requests, requests, tokens])]
             }
         }
     }
@@ -159,12 +194,12 @@ impl Draw {
 
     /// About what is allowed in `window`, and always enough for the largest request.
     fn limit(&mut self, unit: Metered, window: Millis) -> f64 {
-        let Scenario { tokens: (first, growth), steps, .. } = self.scenario;
+        let Scenario { tokens: (first, growth), steps, input_weight, output_weight, .. } = self.scenario;
         let requests = self.allowed * self.between(0.8, 1.25) * window as f64 / MINUTE as f64;
-        let middle = first + growth * steps as f64 / 2.0;
+        let cost_at = |step: f64| input_weight * (first + growth * step) + output_weight.unwrap_or(0.0) * MEAN_OUTPUT;
         match unit {
             Metered::Requests => requests.round().max(1.0),
-            Metered::Tokens => (requests * middle).max(first + 3.0 * growth * steps as f64).round(),
+            Metered::Tokens => (requests * cost_at(steps as f64 / 2.0)).max(cost_at(3.0 * steps as f64)).round(),
         }
     }
 
@@ -196,8 +231,8 @@ impl Draw {
         Kind::Crowded { reject_ratio: self.random.random_range(least..most) }.into()
     }
 
-    fn seconds(&mut self, least: f64, most: f64) -> Millis {
-        self.between(least, most) as Millis * SECOND
+    fn duration(&mut self, least_seconds: f64, most_seconds: f64) -> Millis {
+        (self.between(least_seconds, most_seconds) * SECOND as f64) as Millis
     }
 
     /// Even in the logarithm, so that small values are as well covered as large ones.

@@ -28,6 +28,7 @@ pub type Stopwatch<'a> = &'a dyn Fn(Duration);
 
 #[derive(Default)]
 struct Task {
+    model: usize,
     step: u64,
     tokens: f64,
     request: Id,
@@ -60,14 +61,14 @@ impl<'a> Plugin<'a> {
         let task = self.tasks.entry(agent).or_default();
         let id = task.request;
         match news {
-            News::Ready { tokens } => {
-                (task.step, task.tokens, task.host_retries) = (task.step + 1, tokens, 0);
+            News::Ready { model, tokens } => {
+                (task.model, task.step, task.tokens, task.host_retries) = (model, task.step + 1, tokens, 0);
                 self.request(agent)
             }
             News::Departed => Event::Departed { id },
             News::Accepted(headers) => Event::Accepted { id, headers },
-            News::Answered { tokens } => {
-                let usage = Some(TokenUsage { input_tokens: tokens, ..TokenUsage::default() });
+            News::Answered { input, output } => {
+                let usage = Some(TokenUsage { input_tokens: input, output_tokens: output, ..TokenUsage::default() });
                 Event::Ended { id, ending: Ending::CalledTools, usage, stripped: Vec::new(), address: None }
             }
             News::Rejected(failure, headers) => {
@@ -134,7 +135,7 @@ impl<'a> Plugin<'a> {
         Event::Request {
             id,
             agent: Some(agent_ref(agent)),
-            route: route(),
+            route: route(task.model),
             purpose: Purpose::Step,
             chars,
             host_retry: None,
@@ -148,7 +149,7 @@ impl<'a> Plugin<'a> {
         Some(Event::Recover {
             id,
             agent: agent_ref(agent),
-            route: route(),
+            route: route(task.model),
             step,
             failure,
             others_asked,
@@ -181,6 +182,6 @@ fn agent_ref(agent: Agent) -> AgentRef {
     AgentRef { id: AgentId(format!("agent-{agent}")), ..AgentRef::default() }
 }
 
-fn route() -> Route {
-    Route { provider: "mock".into(), model: "mock".into() }
+fn route(model: usize) -> Route {
+    Route { provider: "mock".into(), model: format!("m{model}") }
 }

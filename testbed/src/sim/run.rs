@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, VecDeque};
 
 use super::client::{Agent, Client, News};
 use super::scenario::Scenario;
-use super::upstream::Upstream;
+use super::upstream::{Step, Upstream};
 use crate::clock::{Millis, SECOND};
 
 /// The first chunk comes after the latency over this.
@@ -38,8 +38,10 @@ enum Happening {
     Tell(Agent, News),
     Arrive(Agent),
     End(Agent),
-    /// The provider looks at its line again.
-    Admit,
+    /// The provider looks at a scope's line again.
+    Admit {
+        scope: usize,
+    },
     Wake {
         process: usize,
     },
@@ -59,8 +61,8 @@ pub(super) struct Run<'a> {
     upstream: Upstream<'a>,
     /// Each process, and its timer.
     processes: Vec<(Box<dyn Client + 'a>, Option<Slot>)>,
-    /// For the all-knowing scheduler: requests wait here, in order, instead of being rejected.
-    line: Option<VecDeque<Agent>>,
+    /// For the all-knowing scheduler: requests wait here, by scope and in order, instead of being rejected.
+    lines: Option<BTreeMap<usize, VecDeque<Agent>>>,
     tasks: Vec<Task>,
     agenda: BTreeMap<Slot, Happening>,
     scheduled: u64,
@@ -75,14 +77,14 @@ impl<'a> Run<'a> {
             scenario,
             upstream: Upstream::new(scenario, seed),
             processes: clients.into_iter().map(|client| (client, None)).collect(),
-            line: all_knowing.then(VecDeque::new),
+            lines: all_knowing.then(BTreeMap::new),
             tasks: vec![Task { step: 0, tokens }; agents],
             agenda: BTreeMap::new(),
             scheduled: 0,
             now: 0,
             outcome: Outcome::default(),
         };
-        (0..agents).rev().for_each(|agent| _ = run.schedule(0, Happening::Tell(agent, News::Ready { tokens })));
+        (0..agents).rev().for_each(|agent| run.get_ready(0, agent));
         run
     }
 
@@ -97,7 +99,7 @@ impl<'a> Run<'a> {
                 Happening::Tell(agent, news) => self.tell(agent, news),
                 Happening::Arrive(agent) => self.arrive(agent).into_iter().for_each(&mut watch),
                 Happening::End(agent) => self.end(agent),
-                Happening::Admit => self.admit_line(),
+                Happening::Admit { scope } => self.admit_line(scope),
                 Happening::Wake { process } => self.call(process, None),
             }
         }
@@ -130,58 +132,66 @@ impl<'a> Run<'a> {
     }
 
     fn arrive(&mut self, agent: Agent) -> Option<Visit> {
-        if let Some(line) = &mut self.line {
+        if let Some(lines) = &mut self.lines {
+            let scope = self.upstream.scope_of(agent);
+            let line = lines.entry(scope).or_default();
             line.push_back(agent);
             if line.len() == 1 {
-                self.admit_line();
+                self.admit_line(scope);
             }
             return None;
         }
         let (tokens, is_oversized) = (self.tasks[agent].tokens, agent >= self.scenario.agents);
-        let wait = if is_oversized { OVERSIZED_WAIT } else { self.upstream.limiter.wait(self.now, tokens) };
+        let wait = if is_oversized { OVERSIZED_WAIT } else { self.upstream.knock(self.now, agent, tokens) };
         if wait == 0 {
             self.admit(agent);
         } else {
             self.outcome.rejected += usize::from(!is_oversized);
-            let (delay, news) = self.upstream.reject(self.now, tokens, wait);
+            let (delay, news) = self.upstream.reject(self.now, agent, tokens, wait);
             self.schedule(delay, Happening::Tell(agent, news));
         }
         Some(Visit { at: self.now, agent, accepted: wait == 0 })
     }
 
-    fn admit_line(&mut self) {
-        while let Some(&agent) = self.line.as_ref().and_then(VecDeque::front) {
-            let wait = self.upstream.limiter.wait(self.now, self.tasks[agent].tokens);
+    fn admit_line(&mut self, scope: usize) {
+        while let Some(line) = self.lines.as_mut().and_then(|lines| lines.get_mut(&scope))
+            && let Some(&agent) = line.front()
+        {
+            let wait = self.upstream.wait(self.now, agent, self.tasks[agent].tokens);
             if wait > 0 {
-                self.schedule(wait, Happening::Admit);
+                self.schedule(wait, Happening::Admit { scope });
                 return;
             }
-            self.line.as_mut().map(VecDeque::pop_front);
+            line.pop_front();
             self.admit(agent);
         }
     }
 
     fn admit(&mut self, agent: Agent) {
         let Task { step, tokens } = self.tasks[agent];
-        self.upstream.limiter.take(self.now, tokens);
-        let (latency, _) = self.upstream.step(agent, step);
-        let headers = self.upstream.headers(self.now);
+        self.upstream.take(self.now, agent, tokens);
+        let Step { latency, .. } = self.upstream.step(agent, step);
+        let headers = self.upstream.headers(self.now, agent);
         self.schedule(latency / FIRST_CHUNK_DIVISOR, Happening::Tell(agent, News::Accepted(headers)));
         self.schedule(latency, Happening::End(agent));
     }
 
     fn end(&mut self, agent: Agent) {
-        self.upstream.limiter.release();
         let Task { step, tokens } = self.tasks[agent];
-        self.tell(agent, News::Answered { tokens });
-        let (_, growth) = self.upstream.step(agent, step);
-        let (step, tokens) = (step + 1, tokens + growth);
-        self.tasks[agent] = Task { step, tokens };
-        if step < self.scenario.steps {
-            self.schedule(self.scenario.tool_ms, Happening::Tell(agent, News::Ready { tokens }));
+        let Step { output, growth, .. } = self.upstream.step(agent, step);
+        self.upstream.release(self.now, agent, output);
+        self.tell(agent, News::Answered { input: tokens, output });
+        self.tasks[agent] = Task { step: step + 1, tokens: tokens + growth };
+        if step + 1 < self.scenario.steps {
+            self.get_ready(self.scenario.tool_ms, agent);
         } else {
             self.tell(agent, News::Done);
             (self.outcome.finished, self.outcome.took) = (self.outcome.finished + 1, self.now);
         }
+    }
+
+    fn get_ready(&mut self, delay: Millis, agent: Agent) {
+        let news = News::Ready { model: self.scenario.model_of(agent), tokens: self.tasks[agent].tokens };
+        self.schedule(delay, Happening::Tell(agent, news));
     }
 }

@@ -18,6 +18,10 @@ pub struct Scenario {
     pub steps: usize,
     /// How many host processes the agents are dealt out to. They share the key and nothing else.
     pub processes: usize,
+    /// How many models the agents are dealt out to.
+    pub models: usize,
+    /// This many models have the limits each to itself, and the rest have none. Without it, all share them.
+    pub limited_models: Option<usize>,
     /// Extra agents whose requests can never fit. Their tasks and rejections are not counted.
     pub oversized: usize,
     /// The mean time that an accepted request takes. Its first chunk comes after a fifth of it.
@@ -38,10 +42,16 @@ pub struct Scenario {
     pub tokens: (f64, f64),
     /// How far one step's growth strays from that, as a share of it.
     pub growth_spread: f64,
+    /// How many times a limit on tokens counts an input token, when the request arrives.
+    pub input_weight: f64,
+    /// How many times it counts an output token, when the answer ends. Without it, answers have no tokens.
+    pub output_weight: Option<f64>,
     /// The limits that requests must pass.
     pub limiter: LimiterSpec,
     /// A rejected request uses up the allowance too.
     pub rejections_count: bool,
+    /// A request that a limit rejects shuts everything out for this long.
+    pub ban_ms: Millis,
     /// Where a rejection states the wait.
     pub hint: Hint,
     /// A rejection is a bare 503, as nginx sends by default.
@@ -62,6 +72,8 @@ impl Default for Scenario {
             agents: 1,
             steps: 1,
             processes: 1,
+            models: 1,
+            limited_models: None,
             oversized: 0,
             latency_ms: 4000,
             latency_spread: 0.6,
@@ -72,8 +84,11 @@ impl Default for Scenario {
             transit_ms: 0,
             tokens: (1000.0, 0.0),
             growth_spread: 0.0,
+            input_weight: 1.0,
+            output_weight: None,
             limiter: LimiterSpec::default(),
             rejections_count: false,
+            ban_ms: 0,
             hint: Hint::None,
             bare503: false,
             allowance_headers: false,
@@ -87,6 +102,11 @@ impl Scenario {
     /// The config as the engine reads it.
     pub fn plugin_config(&self) -> Result<Config, ConfigError> {
         Config::parse(&serde_json::Value::from(self.config.clone()).to_string(), "null")
+    }
+
+    /// The number of the model that an agent uses.
+    pub fn model_of(&self, agent: usize) -> usize {
+        agent / self.processes.max(1) % self.models.max(1)
     }
 
     /// Reads one scenario or a list of them, from JSON or YAML.

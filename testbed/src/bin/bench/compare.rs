@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use rayon::prelude::*;
 use testbed::sim::{Family, Policy, Rival, Scenario, Score, generate};
 
 const POLICIES: [(&str, Policy); 4] = [
@@ -19,7 +20,7 @@ pub fn policies(seeds: Range<u64>) -> Vec<(&'static str, Score)> {
     println!("The first three columns are models of those policies' documented defaults, not their code.");
     let names = POLICIES.map(|(name, _)| name);
     let overall = table(&names, &Family::ALL, |family, column| {
-        seeds.clone().map(|seed| Score::of(&generate(family, seed), POLICIES[column].1, 1)).collect()
+        seeds.clone().into_par_iter().map(|seed| Score::of(&generate(family, seed), POLICIES[column].1, 1)).collect()
     });
     names.into_iter().zip(overall).collect()
 }
@@ -28,8 +29,11 @@ pub fn policies(seeds: Range<u64>) -> Vec<(&'static str, Score)> {
 pub fn processes(seeds: Range<u64>) {
     let families: Vec<_> = Family::ALL.into_iter().filter(|(family, _)| SHARED_FAMILIES.contains(family)).collect();
     table(&["one process", "four processes"], &families, |family, column| {
-        let scenarios =
-            seeds.clone().map(|seed| generate(family, seed)).filter(|scenario| scenario.agents >= PROCESSES);
+        let scenarios = seeds
+            .clone()
+            .into_par_iter()
+            .map(|seed| generate(family, seed))
+            .filter(|scenario| scenario.agents >= PROCESSES);
         let processes = [1, PROCESSES][column];
         scenarios.map(|scenario| Score::of(&Scenario { processes, ..scenario }, Policy::Rideout, 1)).collect()
     });
