@@ -1,6 +1,13 @@
 // npm run bench:calls: how long calls into the shipped binaries take, seen from JavaScript.
 import { openCore, transcript } from '../tests/support/core-driver.js'
 
+/** Agents, the steps of each, and the requests that a window admits. */
+const TEAMS = [
+[2, 150, 6],
+[8, 80, 18],
+[200, 10, 90],
+]
+
 const LONG_ERROR = `429 ${JSON.stringify({
   error: {
     type: 'tokens',
@@ -22,10 +29,10 @@ function timed(name) {
 
 const percentile = (times, share) => times.toSorted((a, b) => a - b)[Math.floor(share * (times.length - 1))].toFixed(0)
 
-function throttled(name) {
+function throttled(name, [agents, steps, perWindow]) {
   const { core, times } = timed(name)
-  transcript(core, { seed: 1, message: '429 Too many requests', agents: 200, steps: 10, perWindow: 90 })
-  return `${percentile(times, 0.5)} µs, ${percentile(times, 0.99)} µs`
+  transcript(core, { seed: 1, message: '429 Too many requests', agents, steps, perWindow })
+  return `${percentile(times, 0.5)}, ${percentile(times, 0.99)}`
 }
 
 /** `/rideout explain` diagnoses without troubling a gate. */
@@ -37,10 +44,9 @@ function diagnosis(name) {
   return `${(times[1] / 1000).toFixed(1)} ms, ${percentile(times, 0.5)} µs`
 }
 
-console.log(
-  '| Backend | 200 agents throttled: median, 99th percentile | Explaining a 2 KB error: first, median |\n|---|---|---|',
-)
+console.log('Calls: median and 99th percentile, in µs. Explaining a 2 KB error: first call and median.\n')
+console.log(`| backend | ${TEAMS.map(([agents]) => `${agents} agents`).join(' | ')} | explain |\n|---|---|---|---|---|`)
 for (const name of ['native', 'wasm']) {
   const explained = diagnosis(name)
-  console.log(`| ${name} | ${throttled(name)} | ${explained} |`)
+  console.log(`| ${name} | ${TEAMS.map(team => throttled(name, team)).join(' | ')} | ${explained} |`)
 }

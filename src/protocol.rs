@@ -37,7 +37,7 @@ messages! {
     #[derive(Eq, PartialOrd, Ord)]
     pub struct MessageId(pub String);
 
-    /// A provider and one of its models. Each has a gate.
+    /// A provider and one of its models.
     #[derive(Default, Eq, PartialOrd, Ord)]
     pub struct Route {
         /// The host's name for the provider.

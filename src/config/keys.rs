@@ -1,14 +1,11 @@
 //! The keys of both rows, and the setting that each becomes.
 
-use std::collections::BTreeMap;
-
 use serde_json::Value;
 
 use super::read::{Field, Read, Section, first_of};
-use super::{Config, Mode, Order, ThinkingConfig};
+use super::{Config, LimitsByName, Mode, Order, ThinkingConfig};
 use crate::backoff::Backoff;
 use crate::diagnose::{Matching, Rule};
-use crate::gate::Limits;
 use crate::pattern::Pattern;
 use crate::signals::Class;
 use crate::time::Millis;
@@ -66,7 +63,7 @@ pub(super) fn read_rows(main_row: &Value, omp_row: &Value) -> Read<Config> {
             .unwrap_or(defaults.order),
         matching: matching(&main, defaults.matching)?,
         pacing: main.get("pacing", Field::flag)?.unwrap_or(defaults.pacing),
-        limits: main.get("limits", limits)?.unwrap_or_default(),
+        limits: main.get("limits", LimitsByName::read)?.unwrap_or_default(),
         thinking: thinking(&main, &omp, defaults.thinking)?,
         continue_text: main.get("continueText", Field::text)?,
         continue_as_user: main
@@ -132,17 +129,6 @@ fn rule(field: &Field) -> Read<Rule> {
         class: required("class")?.choice(&Class::ALL.map(|class| (class.name(), class)))?,
         provider: rule.get("provider", Field::word)?,
     })
-}
-
-fn limits(field: &Field) -> Read<BTreeMap<String, Limits>> {
-    let rate = |field: &Field| field.number("a number above 0", |n| n > 0.0);
-    let slots = |field: &Field| Ok(field.number("a whole number, 1 or more", |n| n >= 1.0 && n.fract() == 0.0)? as u32);
-    let entry = |(route, field): (String, Field)| {
-        let given = field.section(&["rpm", "tpm", "concurrency"])?;
-        let (rpm, tpm) = (given.get("rpm", rate)?, given.get("tpm", rate)?);
-        Ok((route, Limits { rpm, tpm, concurrency: given.get("concurrency", slots)? }))
-    };
-    field.entries()?.into_iter().map(entry).collect()
 }
 
 fn thinking(main: &Section, omp: &Section, defaults: ThinkingConfig) -> Read<ThinkingConfig> {

@@ -1,16 +1,17 @@
 //! The plugin's settings: what each means, and its default.
 
 mod keys;
+mod limits;
 mod read;
 #[cfg(test)]
 mod tests;
 
+pub use limits::LimitsByName;
 pub use read::ConfigError;
 
 use crate::backoff::Backoff;
 use crate::diagnose::{self, Diagnosis, Matching};
 use crate::protocol::{Exchange, Failure};
-use crate::scheduler::LimitsByName;
 use crate::time::{Millis, Time};
 
 /// How throttles are ridden out.
@@ -75,7 +76,7 @@ pub struct Config {
     pub matching: Matching,
     /// Whether the gate may hold requests that have not failed.
     pub pacing: bool,
-    /// Known limits, by lower-case `provider` or `provider/model`.
+    /// Known limits.
     pub limits: LimitsByName,
     /// The treatment of rejected thinking blocks.
     pub thinking: ThinkingConfig,
@@ -106,7 +107,7 @@ impl Default for Config {
             order: Order::First,
             matching: Matching::default(),
             pacing: true,
-            limits: LimitsByName::new(),
+            limits: LimitsByName::default(),
             thinking: ThinkingConfig {
                 max_retries: 5,
                 backoff: Backoff::doubling(Millis(500), Millis::secs(8)),

@@ -3,7 +3,6 @@ use serde_json::{Value, json};
 use super::*;
 use crate::gate::Limits;
 use crate::protocol::Route;
-use crate::scheduler::limits_for;
 
 fn rows(main: Value, omp: Value) -> Result<Config, ConfigError> {
     Config::parse(&main.to_string(), &omp.to_string())
@@ -64,9 +63,17 @@ fn an_empty_message_pattern_is_off() {
 }
 
 #[test]
+fn shared_figures_are_the_accounts_and_a_model_keeps_its_own() {
+    let limits = config(json!({"limits": {"Acme": {"rpm": 10, "Shared": "true"}, "acme/big": {"tpm": 500}}})).limits;
+    let big = Route { provider: "ACME".into(), model: "big".into() };
+    assert_eq!(limits.of_account(&big.provider), Limits { rpm: Some(10.0), ..Limits::default() });
+    assert_eq!(limits.of_model(&big), Limits { tpm: Some(500.0), ..Limits::default() });
+}
+
+#[test]
 fn a_models_limits_override_its_providers_figure_by_figure() {
     let config = config(json!({"limits": {"Acme": {"rpm": 10, "concurrency": "2"}, "acme/Big/v2": {"RPM": 3}}}));
-    let limits = |model: &str| limits_for(&config.limits, &Route { provider: "acme".into(), model: model.into() });
+    let limits = |model: &str| config.limits.of_model(&Route { provider: "acme".into(), model: model.into() });
     assert_eq!(limits("big/v2"), Limits { rpm: Some(3.0), tpm: None, concurrency: Some(2) });
     assert_eq!(limits("small").rpm, Some(10.0));
 }
@@ -90,6 +97,7 @@ fn a_refusal_names_the_path_and_what_was_expected() {
         (json!({"rules": [{"match": "(", "class": "terminal"}]}), "config.rules[0].match: expected a JavaScript"),
         (json!({"rules": [{"match": "x"}]}), "config.rules[0]: expected the key class"),
         (json!({"limits": {"acme": {"rpm": 0}}}), "config.limits.acme.rpm: expected a number above 0"),
+        (json!({"limits": {"acme/big": {"shared": true}}}), "expected shared under the provider's name alone"),
         (json!({"limits": {"rpm": 5}}), "config.limits.rpm: expected a section"),
         (json!({"maxDelayMs": 0}), "config.maxDelayMs: expected more than 0"),
     ] {

@@ -4,6 +4,7 @@ use super::jobs::Jobs;
 use super::person;
 use super::progress::{Progress, Totals};
 use crate::config::Config;
+use crate::gate::ModelKey;
 use crate::protocol::{Action, AgentId, Exchange, Failure, Id, Route};
 use crate::redact::excerpt;
 use crate::signals::Class;
@@ -100,7 +101,8 @@ impl Overview<'_> {
         let resets = listed.iter().filter_map(|wait| wait.resets).max();
         lines.extend(resets.map(|at| format!("  {}", locale.resets(at - locale.now))));
 
-        let learned = self.jobs.shared.scheduler.gate(route).into_iter().flat_map(|gate| gate.describe(now));
+        let gate = self.jobs.shared.scheduler.gate(route);
+        let learned = gate.into_iter().flat_map(|gate| gate.describe(now, ModelKey::of(route)));
         let beliefs: Vec<_> = learned.map(|learned| locale.limit(learned, now)).collect();
         let beliefs = if beliefs.is_empty() { say!(locale, "none known", "未发现") } else { beliefs.join("; ") };
         lines.push(say!(locale, "  Limit: {beliefs}", "  限额：{beliefs}"));

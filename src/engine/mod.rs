@@ -13,9 +13,10 @@ use rand::SeedableRng;
 
 use crate::config::Config;
 use crate::diagnose;
-use crate::gate::{Seen, Usage};
+use crate::gate::{Seen, Tuning, Usage};
 use crate::protocol::{Action, AgentId, Ending, Event, Exchange, Failure, Id, Purpose, Reasoning, Reply, TokenUsage};
 use crate::recovery::{Chains, Context, Failed, Notice, Recovery, Request, Shared};
+use crate::scheduler::Scheduler;
 use crate::signals::{Allowance, Unit};
 use crate::time::Time;
 use jobs::{Job, Jobs};
@@ -34,8 +35,13 @@ pub struct Engine {
 impl Engine {
     /// `activation` must never be used twice: it keeps our retry chains apart in a session's log.
     pub fn new(config: Config, activation: &str, seed: u64) -> Engine {
+        Engine::tuned(config, activation, seed, Tuning::default())
+    }
+
+    /// The same with a learner tuned otherwise, to measure what each of its parts is worth.
+    pub fn tuned(config: Config, activation: &str, seed: u64, tuning: Tuning) -> Engine {
         let (rng, chains) = (SeedableRng::seed_from_u64(seed), Chains::new(activation));
-        let (scheduler, answered, actions, notices) = Default::default();
+        let (scheduler, (answered, actions, notices)) = (Scheduler::new(tuning), Default::default());
         let jobs = Jobs::new(Shared { config: config.clone(), scheduler, answered, rng, chains, actions, notices });
         let mut engine = Engine { jobs, progress: Progress::default(), is_measuring: false };
         engine.reconfigure(config);
@@ -44,7 +50,7 @@ impl Engine {
 
     /// Puts a config in force, and keeps the waits and what has been learned. The next reply shows the effect.
     pub fn reconfigure(&mut self, config: Config) {
-        self.measure_if(config.limits.values().any(|limits| limits.tpm.is_some()));
+        self.measure_if(config.limits.counts_tokens());
         self.jobs.shared.scheduler.set_limits(if config.pacing { config.limits.clone() } else { Default::default() });
         self.jobs.shared.config = config;
         self.jobs.all().iter().for_each(|job| self.jobs.run(job, Recovery::requeue));

@@ -12,7 +12,7 @@ pub const LONGEST_GAP: Millis = Millis::minutes(4);
 /// A shorter run may be bad luck.
 const LONG_RUN: u32 = 12;
 /// One that takes longer has spanned an answer or a sleep, and does not show that the route was closed all that time.
-const SLOWEST_REJECTION: Millis = Millis::secs(5);
+pub const SLOWEST_REJECTION: Millis = Millis::secs(5);
 /// They keep an endless run under 200 requests in 6 hours.
 const GAPS: Backoff = Backoff { first: Millis::secs(1), growth: 1.15, longest: LONGEST_GAP };
 
@@ -27,14 +27,15 @@ pub struct Breaker {
 
 impl Constraint for Breaker {
     fn observe(&mut self, now: Time, flight: &Flight, seen: &Seen, history: &mut History) {
-        let run_since = history.notes.run_since.filter(|_| flight.sent - self.until <= LINGER);
+        let model = flight.ticket.model;
+        let run_since = history.notes(model).run_since.filter(|_| flight.sent - self.until <= LINGER);
         match seen {
             Seen::Accepted(_) if flight.ticket.agent.is_some() && run_since <= Some(flight.sent) => {
-                history.notes.run_since = None;
+                history.notes_mut(model).run_since = None;
             }
             Seen::Refused(_) if history.is_rejected(flight.serial) => {
                 if run_since.is_none() {
-                    (history.notes.run_since, self.length, self.until) =
+                    (history.notes_mut(model).run_since, self.length, self.until) =
                         (Some(flight.sent.max(now - SLOWEST_REJECTION)), 0, now);
                 }
                 if flight.serial >= self.first_news {
@@ -47,6 +48,6 @@ impl Constraint for Breaker {
     }
 
     fn allows(&self, query: &Query) -> Opening {
-        if query.history.notes.run_since.is_some() { Opening::from(self.until) } else { Opening::ANY_TIME }
+        if query.traffic().run_since().is_some() { Opening::from(self.until) } else { Opening::ANY_TIME }
     }
 }

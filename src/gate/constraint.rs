@@ -1,9 +1,9 @@
 //! What every reason to hold a request has in common.
 
 use super::demand::Demand;
-use super::history::{History, Serial};
+use super::history::{History, Serial, Traffic};
 use super::learned::Learned;
-use super::observation::{AgentKey, Seen, Ticket, Usage};
+use super::observation::{AgentKey, ModelKey, Scope, Seen, Ticket, Usage};
 use crate::time::Time;
 
 /// An attempt that has been sent and has not ended.
@@ -25,12 +25,25 @@ pub struct Flight {
 pub struct Query<'a> {
     pub now: Time,
     pub ticket: &'a Ticket,
-    pub demand: Demand,
-    /// How many requests are in line.
+    /// What the constraint that is asked applies to.
+    pub scope: Scope,
+    pub of_model: Demand,
+    pub of_account: Demand,
+    /// How many of the account's requests are in line.
     pub waiting: usize,
     pub history: &'a History,
     /// What stronger constraints have settled.
     pub so_far: Opening,
+}
+
+impl<'a> Query<'a> {
+    pub fn demand(&self, scope: Scope) -> Demand {
+        if scope == Scope::Account { self.of_account } else { self.of_model }
+    }
+
+    pub fn traffic(&self) -> Traffic<'a> {
+        self.history.of(self.scope)
+    }
 }
 
 /// When a request may go.
@@ -97,8 +110,8 @@ pub trait Constraint: Send {
         self.allows(query)
     }
 
-    /// What it believes about the route.
-    fn describe(&self, _now: Time) -> Vec<Learned> {
+    /// What it believes about a model.
+    fn describe(&self, _now: Time, _model: ModelKey) -> Vec<Learned> {
         Vec::new()
     }
 

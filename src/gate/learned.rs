@@ -27,6 +27,13 @@ pub enum Learned {
         /// The ceiling.
         limit: f64,
     },
+    /// The limit before this one is for all of the account's models together.
+    Shared,
+    /// A request that meets the limit before this one shuts all out.
+    Ban {
+        /// For how long, at least.
+        length: Millis,
+    },
     /// Rejections that do not depend on what we send.
     Random {
         /// Their share of all attempts, from 0 to 1.

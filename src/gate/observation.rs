@@ -1,20 +1,50 @@
 //! What a gate is told. Its whole state follows from these records.
 
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+
 use serde::{Deserialize, Serialize};
 
-use crate::protocol::Id;
+use super::history::{MEMORY, Outcome};
+use crate::protocol::{Id, Route};
 use crate::signals::{Allowance, Class, Symptom};
-use crate::time::{Millis, Time};
+use crate::time::{Millis, SECOND, Time};
 
 /// Stands for an agent, without its session's name.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct AgentKey(pub u64);
+
+/// Stands for one of an account's models.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct ModelKey(u64);
+
+impl ModelKey {
+    /// The key of the route's model.
+    pub fn of(route: &Route) -> ModelKey {
+        ModelKey(BuildHasherDefault::<DefaultHasher>::new().hash_one(&route.model))
+    }
+}
+
+/// What a limit applies to. A model's constraints come first, and so outrank the account's.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Scope {
+    Model(ModelKey),
+    /// All the models together.
+    Account,
+}
+
+impl Scope {
+    pub fn covers(self, model: ModelKey) -> bool {
+        self == Scope::Account || self == Scope::Model(model)
+    }
+}
 
 /// A request that wants to be sent.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Ticket {
     /// Names the attempt, from the queue to the end of its response.
     pub id: Id,
+    /// What it is sent to.
+    pub model: ModelKey,
     /// None for a title or another plugin's call, which takes up room but whose refusal is no evidence.
     pub agent: Option<AgentKey>,
     /// When its step first had to wait, so that a retry keeps its place.
@@ -49,9 +79,14 @@ impl Refusal {
         self.stated_wait.map_or(self.class == Class::UsageWindow, |wait| wait > LONGEST_OBEYED)
     }
 
-    /// Whether a model of a limiter could cover it. None covers an allowance for hours.
-    pub(super) fn may_be_limit(&self) -> bool {
-        self.class != Class::UsageWindow && !self.is_long() && self.symptom.is_none_or(Symptom::may_be_limit)
+    /// What a model of a limiter can make of it. None covers an allowance for hours.
+    pub(super) fn outcome(&self) -> Outcome {
+        match self.stated_wait {
+            _ if self.symptom.is_some_and(|symptom| !symptom.may_be_limit()) => Outcome::Void,
+            Some(wait) if self.is_long() && wait < MEMORY => Outcome::ShutOut { closed_for: wait - SECOND },
+            _ if self.is_long() || self.class == Class::UsageWindow => Outcome::Void,
+            _ => Outcome::Rejected { closed_for: Millis::ZERO, reported: false },
+        }
     }
 }
 

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use super::breaker::LONGEST_GAP;
 use super::constraint::{Block, Constraint, Flight};
-use super::history::{History, Outcome};
-use super::observation::{AgentKey, Seen, Ticket};
+use super::history::{History, Outcome, Traffic};
+use super::observation::{AgentKey, Scope, Seen, Ticket};
 use crate::backoff::Backoff;
 use crate::time::{Millis, Time};
 
@@ -38,14 +38,18 @@ pub struct Quarantine {
 
 impl Constraint for Quarantine {
     fn observe(&mut self, now: Time, flight: &Flight, seen: &Seen, history: &mut History) {
-        let Flight { ticket: Ticket { agent: Some(agent), misses, since, .. }, serial, .. } = *flight else { return };
+        let Flight { ticket: Ticket { agent: Some(agent), model, misses, since, .. }, serial, .. } = *flight else {
+            return;
+        };
         match seen {
             Seen::Accepted(_) => {
                 self.accepts += 1;
                 self.forget(agent);
             }
-            Seen::Refused(_) if history.is_rejected(serial) && self.blames(now, agent, misses, history) => {
-                history.excuse(Some(agent), since.min(flight.sent));
+            Seen::Refused(_)
+                if history.is_rejected(serial) && self.blames(now, agent, misses, history.of(Scope::Model(model))) =>
+            {
+                history.excuse(model, Some(agent), since.min(flight.sent));
             }
             _ => {}
         }
@@ -63,12 +67,12 @@ impl Constraint for Quarantine {
 
 impl Quarantine {
     /// Notes a rejection, and tells whether the request is to blame.
-    fn blames(&mut self, now: Time, agent: AgentKey, misses: u32, history: &History) -> bool {
+    fn blames(&mut self, now: Time, agent: AgentKey, misses: u32, traffic: Traffic) -> bool {
         let first = Missing { accepts: self.accepts, passed: 0, pauses: 0, resumes_at: now };
         let mut missing = self.missing.remove(&agent).filter(|_| misses > 0).unwrap_or(first);
         missing.passed += u32::from(missing.accepts < self.accepts);
         missing.accepts = self.accepts;
-        let is_unlikely = || self.chance_of_run(agent, misses, missing.passed, history) < BAD_LUCK;
+        let is_unlikely = || self.chance_of_run(agent, misses, missing.passed, traffic) < BAD_LUCK;
         let is_blamed = missing.pauses > 0 || (missing.passed >= TIMES_PASSED && is_unlikely());
         if is_blamed {
             missing.resumes_at = now + PAUSES.after(missing.pauses);
@@ -80,10 +84,10 @@ impl Quarantine {
 
     /// The chance of the agent's rejections, this one included, if it fared like the others. Those that have been
     /// passed about as often are left out, or several such requests would vouch for each other.
-    fn chance_of_run(&self, agent: AgentKey, misses: u32, passed: u32, history: &History) -> f64 {
+    fn chance_of_run(&self, agent: AgentKey, misses: u32, passed: u32, traffic: Traffic) -> f64 {
         let is_alike = |other| other == agent || self.missing.get(&other).is_some_and(|it| it.passed + 1 >= passed);
         let (mut rejected, mut answered) = (1.0, 3.0);
-        for attempt in history.attempts().iter().rev().take(SAMPLE).filter(|attempt| !is_alike(attempt.agent)) {
+        for attempt in traffic.attempts().rev().take(SAMPLE).filter(|attempt| !is_alike(attempt.agent)) {
             match attempt.outcome {
                 Outcome::Accepted => answered += 1.0,
                 Outcome::Rejected { .. } => (rejected, answered) = (rejected + 1.0, answered + 1.0),

@@ -33,11 +33,11 @@ impl Constraint for SecondOpinion {
         }
     }
 
-    fn allows(&self, &Query { ticket, history, .. }: &Query) -> Opening {
+    fn allows(&self, query @ &Query { ticket, .. }: &Query) -> Opening {
         let Some((_, at)) = self.latest.filter(|&(agent, _)| ticket.agent != Some(agent)) else {
             return Opening::ANY_TIME;
         };
-        let held_since = match (self.other_at.filter(|&other| at - other <= LINGER), history.notes.run_since) {
+        let held_since = match (self.other_at.filter(|&other| at - other <= LINGER), query.traffic().run_since()) {
             (None, _) => ticket.queued,
             // Several have met the limit, but this closure rests on one agent's word.
             (Some(other), Some(since)) if other < since => ticket.queued.max(since),

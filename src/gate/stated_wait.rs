@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use super::LINGER;
 use super::constraint::{Block, Constraint, Flight, Opening, Query};
 use super::history::{History, Outcome, Serial};
-use super::observation::{AgentKey, Seen, Ticket};
+use super::observation::{AgentKey, Refusal, Scope, Seen, Ticket};
 use crate::time::{Millis, SECOND, Time};
 
 /// Added to a stated wait, which the provider may have rounded down to the millisecond.
@@ -34,6 +34,8 @@ struct Told {
     first_later: Serial,
     /// Another request was open, so the limit may be on open requests.
     overlapped: bool,
+    /// It is the time until a whole allowance is back, and a counter may know of room sooner.
+    is_refill: bool,
 }
 
 /// What the route's waits have been worth.
@@ -76,8 +78,6 @@ pub struct StatedWaits {
     /// The route's latest wait, until a request is sent after it.
     latest: Option<Told>,
     latest_is_shared: bool,
-    /// It is the time until a whole allowance is back, and a counter may know of room sooner.
-    latest_is_refill: bool,
     /// The open attempts that were the first to follow a wait, and that wait.
     on_trial: BTreeMap<Serial, Millis>,
     /// The latest request to give up a slot, if none has been sent since.
@@ -98,11 +98,7 @@ impl Constraint for StatedWaits {
                 self.on_trial.extend(ended.map(|latest| (flight.serial, latest.wait)));
             }
             (Seen::Accepted(_), Some(agent)) => self.accepted(agent, flight),
-            (Seen::Refused(refusal), Some(agent)) => {
-                let wait = refusal.stated_wait.filter(|&wait| wait > Millis::ZERO && !refusal.is_long());
-                self.refused(now, agent, flight, wait, history);
-                self.latest_is_refill = wait.is_some() && refusal.allowances.iter().any(|it| it.resets_in == wait);
-            }
+            (Seen::Refused(refusal), Some(agent)) => self.refused(now, agent, flight, refusal, history),
             (Seen::Ended(_), _) => self.freed = Some((agent, now)),
             _ => {}
         }
@@ -123,11 +119,16 @@ impl Constraint for StatedWaits {
     fn allows(&self, query: &Query) -> Opening {
         let second_try = self.missed_at.map_or(Time::NEVER, |at| at + AFTER_MISSED_RESET);
         let probe = Opening::by(self.slot_probe_at(query.ticket).min(second_try));
-        let latest = self.latest.filter(|_| !(self.latest_is_refill && query.history.notes.follows_counters));
+        let latest = self
+            .latest
+            .filter(|latest| !(latest.is_refill && query.history.notes(query.ticket.model).follows_counters));
         latest.map_or(probe, |Told { until, .. }| {
+            // If the limit is the account's, another model may have taken the room that the wait promised.
+            let mut rivals = query.history.of(Scope::Account).after(until - ERROR);
+            let is_promised = self.record.is_long_enough() && rivals.all(|it| it.model == query.ticket.model);
             probe.narrowed(Opening {
                 earliest: if self.latest_is_shared { until } else { Time::PAST },
-                ..Opening::by(if self.record.is_long_enough() { until } else { Time::NEVER })
+                ..Opening::by(if is_promised { until } else { Time::NEVER })
             })
         })
     }
@@ -163,7 +164,8 @@ impl StatedWaits {
         }
     }
 
-    fn refused(&mut self, now: Time, agent: AgentKey, flight: &Flight, wait: Option<Millis>, history: &mut History) {
+    fn refused(&mut self, now: Time, agent: AgentKey, flight: &Flight, refusal: &Refusal, history: &mut History) {
+        let wait = refusal.stated_wait.filter(|&wait| wait > Millis::ZERO && !refusal.is_long());
         if flight.sent - self.heard_until > LINGER {
             self.record = Record::default();
         }
@@ -181,19 +183,19 @@ impl StatedWaits {
         self.missed_at = None;
 
         let just_freed = self.freed.is_some_and(|(by, at)| by != Some(agent) && flight.sent - at < SECOND);
-        let overlapped = history.open() > 0 || just_freed || was_probe;
+        let overlapped = history.of(Scope::Model(flight.ticket.model)).open() > 0 || just_freed || was_probe;
         let told = Told {
             wait,
             until: now + wait + PADDING,
             surely_until: flight.left + wait - ERROR,
             first_later: history.next_serial(),
             overlapped,
+            is_refill: refusal.allowances.iter().any(|allowance| allowance.resets_in == Some(wait)),
         };
         self.told.insert(agent, told);
         record.has_repeated |= record.first == Some(wait);
         record.has_varied |= *record.first.get_or_insert(wait) != wait;
         record.too_long &= !earlier.is_some_and(|earlier| counts_down(earlier, told));
-        history.notes.waits_are_constant = record.is_constant();
         if !record.says_nothing_of_the_route(wait)
             && let Some(Outcome::Rejected { closed_for, .. }) = history.outcome_mut(flight.serial)
         {

@@ -5,7 +5,7 @@ use super::context::{Cause, Context, Notice};
 use super::plan::{Failed, Next, Plan, SHOWN_CHARS};
 use super::retry_state::{Miss, OTHERS_TURN, Pause, RetryState, Wait};
 use super::thinking::ThinkingError;
-use crate::gate::{Gate, Refusal, Seen, Ticket};
+use crate::gate::{ModelKey, Refusal, Seen, Ticket};
 use crate::protocol::{Failure, Id, Purpose, RetryRecord, Route, StepRef, WaitKind};
 use crate::redact::excerpt;
 use crate::signals::{Class, Symptom};
@@ -123,7 +123,8 @@ impl RetryState {
         }
         let may_end = || {
             let is_first_cut = self.outages == 0 && (failed.output_began || symptom == Some(Symptom::BrokenAnswer));
-            let is_answering = cx.shared.scheduler.gate(route).is_some_and(|gate| gate.is_answering_besides(sent.id));
+            let gate = cx.shared.scheduler.gate(route);
+            let is_answering = gate.is_some_and(|gate| gate.is_answering_besides(ModelKey::of(route), sent.id));
             let has_answered = is_answering || cx.shared.answered.contains(route, address);
             let was_dropped = symptom == Some(Symptom::Stalled);
             has_answered || stated_wait.is_some() || diagnosis.is_by_rule || is_first_cut || was_dropped
@@ -215,7 +216,8 @@ impl RetryState {
             plan.next_try = self.next_try(&last_in_line, cx);
         }
         // A step that another plugin has just sent back to a failing route need not wait its minute again.
-        let refusing_since = cx.shared.scheduler.gate(&plan.route).and_then(Gate::refusing_since);
+        let gate = cx.shared.scheduler.gate(&plan.route);
+        let refusing_since = gate.and_then(|gate| gate.refusing_since(ModelKey::of(&plan.route)));
         let since = self.began.into_iter().chain(refusing_since).min().unwrap_or(now);
         let is_slow = matches!(plan.next, Next::Retry) && plan.next_try - since >= OTHERS_TURN;
         if is_slow && self.purpose == Purpose::SideCompaction {

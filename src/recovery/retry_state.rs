@@ -5,7 +5,7 @@ use super::context::{Cause, Context};
 use super::thinking::Thinking;
 use crate::backoff::Backoff;
 use crate::config::Config;
-use crate::gate::Ticket;
+use crate::gate::{ModelKey, Ticket};
 use crate::protocol::{Failure, HostRetry, Id, Purpose, Route, WaitKind};
 use crate::scheduler::Terms;
 use crate::signals::{Class, Symptom};
@@ -147,6 +147,7 @@ impl RetryState {
     pub fn ticket(&self, wait: &Wait, cx: &Context) -> Ticket {
         Ticket {
             id: wait.id,
+            model: ModelKey::of(&wait.route),
             agent: cx.agent.key,
             since: self.began.unwrap_or(wait.began),
             queued: wait.began,

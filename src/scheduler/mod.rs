@@ -1,4 +1,4 @@
-//! The only queue and the only timer: every request waits here until its route's gate lets it go, or its deadline passes.
+//! The only queue and the only timer: every request waits here until its account's gate lets it go, or its deadline passes.
 
 mod queue;
 #[cfg(test)]
@@ -6,7 +6,8 @@ mod tests;
 
 use std::collections::BTreeMap;
 
-use crate::gate::{AgentKey, Gate, LINGER, Limits, Observation, Seen, Ticket};
+use crate::config::LimitsByName;
+use crate::gate::{AgentKey, Gate, LINGER, ModelKey, Observation, Seen, Ticket, Tuning};
 use crate::protocol::{Id, Route};
 use crate::time::Time;
 use queue::Queue;
@@ -39,27 +40,39 @@ pub enum Outcome {
     Expired,
 }
 
-/// The user's limits, by lower-case `provider` or `provider/model`.
-pub type LimitsByName = BTreeMap<String, Limits>;
-
-struct Scope {
+/// A provider's id stands for its account.
+struct Account {
     queue: Queue,
     polls_at: Time,
-    active_at: Time,
+    /// When each of its routes was last in use.
+    routes: BTreeMap<Route, Time>,
 }
 
-/// The queue and the gate of each route in use.
+impl Account {
+    fn admit(&mut self, route: &Route, limits: &LimitsByName) {
+        self.queue.gate.admit(ModelKey::of(route), limits.of_model(route), limits.of_account(&route.provider));
+    }
+}
+
+/// The queue and the gate of each account in use.
 #[derive(Default)]
 pub struct Scheduler {
     limits: LimitsByName,
-    scopes: BTreeMap<Route, Scope>,
+    tuning: Tuning,
+    accounts: BTreeMap<String, Account>,
 }
 
 impl Scheduler {
+    /// A scheduler whose gates learn as `tuning` says.
+    pub fn new(tuning: Tuning) -> Scheduler {
+        Scheduler { tuning, ..Scheduler::default() }
+    }
+
     /// Puts the user's limits in force, also for those who already wait.
     pub fn set_limits(&mut self, limits: LimitsByName) {
-        for (route, scope) in &mut self.scopes {
-            (scope.queue.gate.limits, scope.polls_at) = (limits_for(&limits, route), Time::PAST);
+        for account in self.accounts.values_mut() {
+            account.routes.clone().keys().for_each(|route| account.admit(route, &limits));
+            account.polls_at = Time::PAST;
         }
         self.limits = limits;
     }
@@ -85,63 +98,64 @@ impl Scheduler {
     /// The tickets that leave the queue now, in order.
     pub fn poll(&mut self, now: Time) -> Vec<(Id, Outcome)> {
         let mut settled = Vec::new();
-        self.scopes.retain(|_, Scope { queue, polls_at, active_at }| {
+        self.accounts.retain(|_, Account { queue, polls_at, routes }| {
             if *polls_at <= now {
                 *polls_at = queue.poll(now, &mut settled);
             }
-            if queue.gate.is_busy() || !queue.tickets.is_empty() {
-                *active_at = now;
-            }
-            now - *active_at < LINGER
+            routes.retain(|route, used_at| {
+                let model = ModelKey::of(route);
+                if queue.is_in_use(model) {
+                    *used_at = now;
+                } else if now - *used_at >= LINGER {
+                    queue.gate.retire(model);
+                }
+                now - *used_at < LINGER
+            });
+            !routes.is_empty()
         });
         settled
     }
 
     /// When to poll again if nothing else happens.
     pub fn wake_at(&self) -> Option<Time> {
-        self.scopes.values().map(|scope| scope.polls_at).min().filter(|&at| at != Time::NEVER)
+        self.accounts.values().map(|account| account.polls_at).min().filter(|&at| at != Time::NEVER)
     }
 
     /// When a ticket will probably go, whether it is queued already or about to be.
     pub fn estimate(&self, now: Time, route: &Route, ticket: Ticket, terms: Terms) -> Time {
-        self.scopes.get(route).map_or(now, |scope| scope.queue.estimate(now, &(ticket, terms)))
+        self.accounts.get(&route.provider).map_or(now, |account| account.queue.estimate(now, &(ticket, terms)))
     }
 
-    /// The route's gate, if it is in use.
+    /// The gate of the route's account, if the route is in use.
     pub fn gate(&self, route: &Route) -> Option<&Gate> {
-        self.scopes.get(route).map(|scope| &scope.queue.gate)
+        let account = self.accounts.get(&route.provider).filter(|account| account.routes.contains_key(route));
+        account.map(|account| &account.queue.gate)
     }
 
     /// The routes in use.
     pub fn routes(&self) -> impl Iterator<Item = &Route> {
-        self.scopes.keys()
+        self.accounts.values().flat_map(|account| account.routes.keys())
     }
 
     /// Drops what is known of an agent.
     pub fn forget(&mut self, agent: AgentKey) {
-        self.scopes.values_mut().for_each(|scope| scope.queue.gate.forget(agent));
+        self.accounts.values_mut().for_each(|account| account.queue.gate.forget(agent));
     }
 
     /// The machine has slept.
     pub fn wake(&mut self) {
-        self.scopes.values_mut().for_each(|scope| scope.queue.gate.wake());
+        for Account { queue, routes, .. } in self.accounts.values_mut() {
+            routes.keys().for_each(|route| queue.gate.wake(ModelKey::of(route)));
+        }
     }
 
     fn touch(&mut self, now: Time, route: &Route) -> &mut Queue {
-        let fresh = || Scope { queue: Queue::new(limits_for(&self.limits, route)), polls_at: now, active_at: now };
-        let scope = self.scopes.entry(route.clone()).or_insert_with(fresh);
-        (scope.polls_at, scope.active_at) = (now, now);
-        &mut scope.queue
-    }
-}
-
-/// A model's own figures override its provider's.
-pub(crate) fn limits_for(limits: &LimitsByName, route: &Route) -> Limits {
-    let entry = |name: String| limits.get(&name.to_lowercase()).copied().unwrap_or_default();
-    let (own, general) = (entry(route.to_string()), entry(route.provider.clone()));
-    Limits {
-        rpm: own.rpm.or(general.rpm),
-        tpm: own.tpm.or(general.tpm),
-        concurrency: own.concurrency.or(general.concurrency),
+        let fresh = || Account { queue: Queue::new(self.tuning), polls_at: now, routes: BTreeMap::new() };
+        let account = self.accounts.entry(route.provider.clone()).or_insert_with(fresh);
+        if account.routes.insert(route.clone(), now).is_none() {
+            account.admit(route, &self.limits);
+        }
+        account.polls_at = now;
+        &mut account.queue
     }
 }

@@ -1,9 +1,9 @@
-//! The tickets that wait for one route, and whose turn it is.
+//! The tickets that wait for one account, and whose turn it is.
 
 use std::collections::BTreeMap;
 
 use super::{Outcome, Terms};
-use crate::gate::{Gate, Limits, Observation, Permit, Seen, Ticket};
+use crate::gate::{Gate, ModelKey, Observation, Permit, Place, Seen, Ticket, Tuning};
 use crate::protocol::Id;
 use crate::time::{Millis, Time};
 
@@ -14,15 +14,15 @@ const MISSES_BEFORE_YIELDING: u32 = 2;
 
 type Entry = (Ticket, Terms);
 
-/// The oldest step goes first. A ticket that cannot go yet, for reasons of its own, lets the others pass.
+/// The oldest step goes first. A ticket that cannot go yet, for reasons of its own or of its model's, lets the others pass.
 pub struct Queue {
     pub gate: Gate,
     pub tickets: BTreeMap<Id, Entry>,
 }
 
 impl Queue {
-    pub fn new(limits: Limits) -> Queue {
-        Queue { gate: Gate::new(limits), tickets: BTreeMap::new() }
+    pub fn new(tuning: Tuning) -> Queue {
+        Queue { gate: Gate::new(tuning), tickets: BTreeMap::new() }
     }
 
     /// Settles the tickets that it can, and tells when to come back if nothing else happens.
@@ -53,29 +53,53 @@ impl Queue {
         let (ticket, terms) = entry;
         let joins_at = self.joins_at(entry);
         let others = self.line(now).filter(|(other, _)| other.id != ticket.id);
-        let (ahead, others) =
-            others.fold((0, 0), |(ahead, all), other| (ahead + usize::from(place(other) < place(entry)), all + 1));
-        self.gate.estimate(now, ticket, (joins_at, terms.insists_at), ahead, others + usize::from(joins_at <= now))
+        let (mut ahead, mut waiting) = ((0, 0), usize::from(joins_at <= now));
+        for other in others {
+            let is_ahead = place(other) < place(entry);
+            ahead = (ahead.0 + usize::from(is_ahead && other.0.model == ticket.model), ahead.1 + usize::from(is_ahead));
+            waiting += 1;
+        }
+        self.gate.estimate(now, ticket, (joins_at, terms.insists_at), Place { passed: &[], ahead, waiting })
+    }
+
+    /// Whether a request for the model is queued or open.
+    pub fn is_in_use(&self, model: ModelKey) -> bool {
+        self.gate.is_busy(model) || self.tickets.values().any(|(ticket, _)| ticket.model == model)
     }
 
     /// The ticket that goes now, or else when the line may move.
     fn next(&mut self, now: Time) -> Result<(Ticket, Option<f64>), Time> {
-        let line: Vec<_> = self.line(now).collect();
-        let oldest = line.iter().copied().min_by_key(|entry| place(entry)).ok_or(Time::NEVER)?;
-        // If those that keep failing took turns, they could starve all the rest.
-        let yields = oldest.0.misses >= MISSES_BEFORE_YIELDING && self.gate.has_just_refused();
-        let luckiest = line.iter().copied().filter(|_| yields).min_by_key(|entry| (entry.0.misses, place(entry)));
-        let insistent = line.iter().copied().filter(|(_, terms)| terms.insists_at <= now);
-        let candidates = [Some(*luckiest.unwrap_or(oldest)), insistent.min_by_key(|entry| place(entry)).copied()];
-        let (waiting, mut opens) = (line.len(), Time::NEVER);
-        for (ticket, terms) in candidates.into_iter().flatten() {
-            match self.gate.permit(now, &ticket, terms.insists_at, waiting) {
-                Permit::Go(p_reject) => return Ok((ticket, p_reject)),
-                Permit::Forbidden(until) => return Err(opens.min(until)),
-                Permit::Inadvisable(until) => opens = until,
+        let mut lines: BTreeMap<ModelKey, Vec<&Entry>> = BTreeMap::new();
+        self.line(now).for_each(|entry| lines.entry(entry.0.model).or_default().push(entry));
+        let waiting = lines.values().map(Vec::len).sum();
+        let mut heads: Vec<_> = lines.values().filter_map(|line| self.heads(now, line)).collect();
+        heads.sort_by_key(|(first, _)| place(first));
+        let (mut passed, mut opens) = (Vec::new(), Time::NEVER);
+        for (first, insistent) in heads {
+            for (ticket, terms) in [first].into_iter().chain(insistent) {
+                let place = Place { passed: &passed, ahead: (0, 0), waiting };
+                match self.gate.permit(now, &ticket, terms.insists_at, place) {
+                    Permit::Go(p_reject) => return Ok((ticket, p_reject)),
+                    Permit::Inadvisable(until) => opens = opens.min(until),
+                    Permit::Forbidden(until) => {
+                        opens = opens.min(until);
+                        break;
+                    }
+                }
             }
+            passed.push(first.0);
         }
         Err(opens)
+    }
+
+    /// Whose turn it is in one model's line, and the first there who insists.
+    fn heads(&self, now: Time, line: &[&Entry]) -> Option<(Entry, Option<Entry>)> {
+        let oldest = line.iter().copied().min_by_key(|entry| place(entry))?;
+        // If those that keep failing took turns, they could starve all the rest.
+        let yields = oldest.0.misses >= MISSES_BEFORE_YIELDING && self.gate.has_just_refused(oldest.0.model);
+        let luckiest = line.iter().copied().filter(|_| yields).min_by_key(|entry| (entry.0.misses, place(entry)));
+        let insistent = line.iter().copied().filter(|(_, terms)| terms.insists_at <= now);
+        Some((*luckiest.unwrap_or(oldest), insistent.min_by_key(|entry| place(entry)).copied()))
     }
 
     fn line(&self, now: Time) -> impl Iterator<Item = &Entry> {

@@ -21,6 +21,11 @@ impl Locale {
                 let amount = self.amount(limit, Unit::Concurrency);
                 say!(self, "about {amount} at once", "同时约 {amount}")
             }
+            Learned::Shared => say!(self, "shared by all the provider's models", "由该服务商的所有模型共用"),
+            Learned::Ban { length } => {
+                let length = self.duration(length);
+                say!(self, "going over it blocks requests for {length} or more", "一旦超出，至少封禁 {length}")
+            }
             Learned::Random { rejected } => {
                 let percent = (rejected * 100.0).round();
                 say!(self, "about {percent}% of requests are rejected at random", "约 {percent}% 的请求被随机拒绝")

@@ -1,4 +1,4 @@
-//! How well the real engine paces agents in the simulator. The bounds are loose: exact figures are the benchmark's job.
+//! How well the real engine paces agents in the simulator. The bounds are loose: `snapshot.rs` holds exact figures.
 
 use testbed::clock::MINUTE;
 use testbed::sim::{Family, Policy, Rival, Scenario, Score, Simulation, generate};
@@ -108,6 +108,46 @@ fn configured_limits_leave_no_rejections() {
 }
 
 #[test]
+fn a_limit_for_the_whole_account_is_told_from_one_for_each_model() {
+    for scope in ["models: 3", "models: 3, hint: header", "models: 2, limitedModels: 2", "models: 2, limitedModels: 1"]
+    {
+        for limiter in ["kind: sliding-window, limit: 16", "kind: concurrency, limit: 2"] {
+            assert_within(&team(&format!("{{{scope}, limiter: {{{limiter}}}}}")), 0.04, 11.0);
+        }
+    }
+    let config = "{limits: {mock: {rpm: 16, shared: true}}}";
+    assert_within(
+        &team(&format!("{{models: 3, limiter: {{kind: sliding-window, limit: 16}}, config: {config}}}")),
+        0.01,
+        0.0,
+    );
+}
+
+#[test]
+fn output_tokens_that_are_charged_at_the_end_are_learned() {
+    for (weights, limit) in [("inputWeight: 0, outputWeight: 1", 12_000), ("outputWeight: 4", 250_000)] {
+        let limiter = format!("{{kind: token-bucket, limit: {limit}, unit: tokens}}");
+        assert_within(&team(&format!("{{{weights}, tokens: [9000, 400], limiter: {limiter}}}")), 0.03, 20.0);
+    }
+}
+
+#[test]
+fn a_limit_that_bans_is_soon_left_alone() {
+    for keys in ["banMs: 240000", "banMs: 420000, hint: header"] {
+        let scenario = team(&format!("{{{keys}, limiter: {{kind: sliding-window, limit: 24}}}}"));
+        assert_within(&Scenario { steps: 75, ..scenario }, 0.8, 25.0);
+    }
+}
+
+#[test]
+fn a_crowd_does_not_take_a_limit_for_random_rejection_nor_the_reverse() {
+    let crowd = |keys| Scenario { agents: 28, steps: 10, latency_ms: 2800, ..team(keys) };
+    assert_within(&crowd("{noisy: true, limiter: {kind: concurrency, limit: 11}}"), 0.05, 30.0);
+    assert_within(&crowd("{noisy: true, limiter: {kind: token-bucket, limit: 110, burst: 3}}"), 0.05, 40.0);
+    assert_within(&crowd("{outputWeight: 1, limiter: {kind: crowded, rejectRatio: 0.45}}"), 0.2, 100.0);
+}
+
+#[test]
 fn an_outage_that_is_on_at_the_first_request_is_not_hammered() {
     assert_within(&Scenario { agents: 1, ..team("limiter: {kind: outage, fromMs: 0, forMs: 240000}") }, 0.2, 70.0);
 }
@@ -152,13 +192,6 @@ fn no_agent_starves() {
 #[test]
 fn four_processes_on_one_key_all_finish() {
     assert_within(&team("{processes: 4, limiter: {kind: sliding-window, limit: 24}}"), 0.3, 100.0);
-}
-
-#[test]
-fn every_family_of_generated_scenario_is_finished() {
-    for (family, name) in Family::ALL {
-        assert_eq!(Score::of(&generate(family, 5000), Policy::Rideout, 1).finished, 1.0, "{name}");
-    }
 }
 
 #[test]

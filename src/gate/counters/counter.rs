@@ -5,7 +5,7 @@ use super::refill::{Errors, Refill};
 use crate::backoff::Backoff;
 use crate::gate::breaker::LONGEST_GAP;
 use crate::gate::demand::{Demand, sane};
-use crate::gate::history::{History, JITTER, Outcome, Serial};
+use crate::gate::history::{JITTER, Outcome, Serial, Traffic};
 use crate::gate::learned::Learned;
 use crate::gate::observation::Usage;
 use crate::gate::stated_wait::PADDING;
@@ -134,15 +134,15 @@ impl Counter {
     }
 
     /// When it lets `demand` go: when there is room, or else to be tested.
-    pub fn opens_at(&self, now: Time, history: &History, demand: &Demand) -> Time {
-        let ((might, should), test_at) = (self.has_room_at(now, history, demand), self.credit.test_at.max(now));
+    pub fn opens_at(&self, now: Time, traffic: Traffic, demand: &Demand) -> Time {
+        let ((might, should), test_at) = (self.has_room_at(now, traffic, demand), self.credit.test_at.max(now));
         if demand.count == 1.0 && test_at + TOLERANCE < might { test_at } else { should }
     }
 
     /// Hears of a request before it is in the history.
-    pub fn sending(&mut self, now: Time, history: &History, demand: &Demand) {
-        if now >= self.credit.test_at && now + TOLERANCE < self.has_room_at(now, history, demand).0 {
-            self.credit.latest_test = Some(history.next_serial());
+    pub fn sending(&mut self, now: Time, serial: Serial, traffic: Traffic, demand: &Demand) {
+        if now >= self.credit.test_at && now + TOLERANCE < self.has_room_at(now, traffic, demand).0 {
+            self.credit.latest_test = Some(serial);
             if self.is_believed() {
                 self.credit.test_at = now + TESTS.after(self.credit.failed_tests);
                 self.credit.failed_tests += 1;
@@ -159,11 +159,11 @@ impl Counter {
     }
 
     /// When there might be room, if it comes back steadily, and when there should be.
-    fn has_room_at(&self, now: Time, history: &History, demand: &Demand) -> (Time, Time) {
+    fn has_room_at(&self, now: Time, traffic: Traffic, demand: &Demand) -> (Time, Time) {
         let Reading { sent, heard, remaining, .. } = self.latest;
         // Where room comes back all the time, a later request that found more of it is not in the reading either.
         let flows = self.errors.best() != Refill::AtReset;
-        let mut unread = history.after(sent - JITTER - Millis(1)).filter(|attempt| {
+        let mut unread = traffic.after(sent - JITTER - Millis(1)).filter(|attempt| {
             attempt.outcome == Outcome::Pending || (flows && attempt.at > sent && attempt.outcome.takes_room())
         });
         let in_flight: f64 = unread.clone().map(|attempt| self.padded_cost(attempt.size)).sum();
@@ -172,7 +172,7 @@ impl Counter {
         if shortfall <= 0.0 && later == 0.0 {
             return (now, now);
         }
-        let mut opens = self.refilled_at(shortfall, history);
+        let mut opens = self.refilled_at(shortfall, traffic);
         if let Some(newest) = unread.next_back() {
             // Nothing comes back beyond the limit, however long ago the reading was.
             let overdraft = room + in_flight - self.limit;
@@ -182,7 +182,7 @@ impl Counter {
                 opens = opens.max(newest.at + READING_TIMEOUT);
             }
         }
-        let last_news = history.attempts().back().map_or(heard, |attempt| attempt.at.max(heard));
+        let last_news = traffic.attempts().next_back().map_or(heard, |attempt| attempt.at.max(heard));
         let opens = opens.min(last_news + LONGEST_GAP).max(now);
         (opens.min(sent + Millis::from_f64(shortfall * self.millis_per_unit())), opens + self.time_to_refill(later))
     }
@@ -196,7 +196,7 @@ impl Counter {
     }
 
     /// When `amount` will have come back since the latest reading.
-    fn refilled_at(&self, amount: f64, history: &History) -> Time {
+    fn refilled_at(&self, amount: f64, traffic: Traffic) -> Time {
         let Reading { sent, heard, resets_in, .. } = self.latest;
         let full_at = heard + resets_in.unwrap_or(self.span());
         let refill = if resets_in.is_some() { self.errors.best() } else { Refill::Sliding };
@@ -205,9 +205,9 @@ impl Counter {
             Refill::AtReset => full_at + PADDING,
             Refill::Steady => heard + self.time_to_refill(amount) + PADDING,
             Refill::Sliding => {
-                let counted = history.after(sent - self.span()).filter(|attempt| attempt.outcome.takes_room());
+                let counted = traffic.after(sent - self.span()).filter(|attempt| attempt.outcome.takes_room());
                 let ours: f64 = counted.map(|attempt| self.cost(attempt.size)).sum();
-                let last_to_go = history.sheds_to(ours - amount, sent - self.span(), |size| self.cost(size));
+                let last_to_go = traffic.sheds_to(ours - amount, sent - self.span(), |size| self.cost(size));
                 let expiry = last_to_go.filter(|_| ours >= amount).map(|sent| sent + self.span() + JITTER);
                 expiry.map_or(full_at, |expiry| expiry.min(full_at)) + PADDING
             }

@@ -9,7 +9,7 @@ use super::constraint::{Constraint, Flight, Opening, Query};
 use super::demand::{Demand, sane};
 use super::history::{History, JITTER, Outcome, Quote};
 use super::learned::Learned;
-use super::observation::{Seen, Usage};
+use super::observation::{ModelKey, Scope, Seen, Usage};
 use crate::signals::Allowance;
 use crate::time::{Millis, Time};
 
@@ -33,18 +33,19 @@ pub struct Counters {
 impl Constraint for Counters {
     fn observe(&mut self, now: Time, flight: &Flight, seen: &Seen, history: &mut History) {
         let response = Response { sent: flight.left, heard: now, size: flight.size };
+        let model = flight.ticket.model;
         match seen {
             Seen::Sent { ticket, .. } => {
-                let demand = Demand::new(ticket, flight.size, 1);
-                self.counters.iter_mut().for_each(|counter| counter.sending(now, history, &demand));
+                let (demand, traffic) = (Demand::new(ticket, flight.size, 1), history.of(Scope::Model(model)));
+                self.counters.iter_mut().for_each(|counter| counter.sending(now, flight.serial, traffic, &demand));
             }
             Seen::Accepted(allowances) => {
                 self.counters.iter_mut().for_each(|counter| counter.passed(flight.serial));
-                note_quotes(&mut history.notes.quotes, allowances);
+                note_quotes(&mut history.notes_mut(model).quotes, allowances);
                 self.accepted(response, allowances);
             }
             Seen::Refused(refusal) => {
-                note_quotes(&mut history.notes.quotes, &refusal.allowances);
+                note_quotes(&mut history.notes_mut(model).quotes, &refusal.allowances);
                 let is_accounted_for = self.rejected(response, &refusal.allowances);
                 if let Some(Outcome::Rejected { reported, .. }) = history.outcome_mut(flight.serial) {
                     *reported = is_accounted_for;
@@ -57,15 +58,16 @@ impl Constraint for Counters {
             _ => {}
         }
         let follows = self.counters.iter().any(Counter::is_believed);
-        history.notes.revision += u32::from(std::mem::replace(&mut history.notes.follows_counters, follows) != follows);
+        let followed = std::mem::replace(&mut history.notes_mut(model).follows_counters, follows);
+        history.revision += u32::from(followed != follows);
     }
 
-    fn allows(&self, &Query { now, history, ref demand, .. }: &Query) -> Opening {
+    fn allows(&self, query @ &Query { now, ref of_model, .. }: &Query) -> Opening {
         let believed = self.counters.iter().filter(|counter| counter.is_believed());
-        Opening::from(believed.map(|counter| counter.opens_at(now, history, demand)).fold(now, Time::max))
+        Opening::from(believed.map(|counter| counter.opens_at(now, query.traffic(), of_model)).fold(now, Time::max))
     }
 
-    fn describe(&self, _: Time) -> Vec<Learned> {
+    fn describe(&self, _: Time, _: ModelKey) -> Vec<Learned> {
         self.counters.iter().filter_map(Counter::describe).collect()
     }
 }

@@ -1,182 +1,124 @@
-//! Draws a crowd of possible providers from the hypotheses, and asks each when it would accept a request.
+//! Draws possible providers from the hypotheses, and asks each when it would accept a request.
 
+use std::collections::BTreeMap;
+
+use super::Tuning;
 use super::evidence::Evidence;
-use super::explanation::{Cause, Meter};
-use super::hypothesis::{Hypotheses, Hypothesis, MOST_CAUSES};
-use super::models::Present;
-use super::models::shared::Part;
+use super::hypothesis::{Cause, Groups, Hypothesis};
+use super::models::by_ratio;
 use super::plan::{Outlook, Prospect};
-use super::series::Moment;
-use crate::gate::demand::Demand;
+use super::series::{Measure, Series};
+use crate::gate::constraint::Query;
 use crate::gate::learned::Learned;
-use crate::gate::observation::Usage;
-use crate::signals::Unit;
-use crate::time::Time;
+use crate::gate::observation::{ModelKey, Scope, Usage};
+use crate::time::{Millis, Time};
 
 /// How many providers are drawn. Each is as likely as any other.
 pub const DRAWS: usize = 128;
-/// Multiples of these irrationals spread evenly and independently over the unit interval, better than random numbers.
-const STRIDES: [f64; MOST_CAUSES] = [0.618_033_988_749_895, 0.414_213_562_373_095, 0.732_050_807_568_877];
-const CEILING_STRIDE: f64 = 0.645_751_311_064_591;
 
-/// The main trade-off: falling behind by one request costs as much as this many rejections.
-const DELAY_COST: f64 = 0.7;
-/// Time lost after an outage ends is never made up, so it costs this many times more.
-const OUTAGE_URGENCY: f64 = 1.4;
-/// With no limit, the route's pace is taken to grow with the number of agents, up to this many.
-const LARGEST_CROWD: f64 = 40.0;
-/// A little more delay matters less and less in a long outage: half as much at this age, in milliseconds.
-const OUTAGE_DULLS: f64 = 300_000.0;
-/// Where tries also fail at random, one that comes too early is repeated before that is believed.
-const REPEATS_PER_RANDOM_SHARE: f64 = 1.0;
-/// Waiting on a route that has no limit is the costliest mistake, so that hypothesis is drawn at least this share of
-/// the square root of its posterior.
-const HEDGE: f64 = 0.13;
-/// The cost of a rejection that uses up allowance.
-const COUNTED_REJECTION_PRICE: f64 = 5.0;
+/// A request's arrival, or its end, as [`Measure::charges`] numbers them.
+pub type Booking = (Time, ModelKey, Usage, usize);
 
-/// One limit of a drawn provider.
-#[derive(Clone, Copy, Debug)]
-enum Limit {
-    /// From `spare_at` on, there is room for one request beyond the ceiling.
-    Ceiling {
-        meter: Meter,
-        ceiling: f64,
-        spare_at: Moment,
-    },
-    Closed {
-        since: Moment,
-        until: Moment,
-    },
+/// The `nth` of a sequence that covers the unit interval more evenly than random numbers. Each axis is independent.
+pub fn spread(nth: usize, axis: usize) -> f64 {
+    ((nth as f64 + 0.5) * (1.0 + [5.0_f64, 2.0, 3.0, 7.0, 11.0, 13.0, 19.0][axis % 7].sqrt()) / 2.0).fract()
 }
 
-/// What the route is expected to do.
-#[derive(Debug)]
 pub struct Forecast {
-    /// The evidence, with the requests sent since booked in its series.
-    evidence: Evidence,
-    /// Each limit with the provider that it belongs to.
-    limits: Vec<(usize, Limit)>,
+    origin: Time,
+    duration: f64,
+    /// By index. The requests sent since are booked in them.
+    series: BTreeMap<usize, Series>,
+    /// Each cause with its provider. A limit's range of ceilings is narrowed to one.
+    drawn: Vec<(usize, Cause)>,
     /// The share of requests that the best hypothesis puts down to random rejection.
-    random_share: f64,
-    leading: Vec<Learned>,
+    pub random_share: f64,
+    /// Its causes, as a user is shown them.
+    pub leading: Vec<(Scope, Learned)>,
 }
 
 impl Forecast {
-    pub fn new(evidence: Evidence, hypotheses: &Hypotheses) -> Forecast {
-        let unhedged = hypotheses.total_posterior();
-        let hedged = |hypothesis: &Hypothesis| match hypothesis.groups.is_empty() {
-            true => hypothesis.posterior.max(HEDGE * (hypothesis.posterior * unhedged).sqrt()),
-            false => hypothesis.posterior,
-        };
-        let total: f64 = hypotheses.ranked.iter().map(hedged).sum();
-        let (mut limits, mut drawn, mut covered) = (Vec::new(), 0, 0.0);
-        for hypothesis in &hypotheses.ranked {
-            covered += hedged(hypothesis) / total;
-            let end = ((covered * DRAWS as f64).round() as usize).clamp(drawn, DRAWS);
-            for provider in drawn..end {
-                let spread = |stride: f64| ((provider as f64 + 0.5) * stride).fract();
-                for (&group, stride) in hypothesis.groups.iter().zip(STRIDES) {
-                    let cause = hypotheses.groups[group].member(spread(stride));
-                    limits.extend(draw(cause, spread(CEILING_STRIDE)).map(|limit| (provider, limit)));
+    pub fn new(evidence: &Evidence, all: &[Series], groups: &Groups, ranked: &[Hypothesis]) -> Forecast {
+        let total: f64 = ranked.iter().map(|hypothesis| hypothesis.posterior).sum();
+        let (mut series, mut drawn, mut covered) = (BTreeMap::new(), Vec::new(), 0.5);
+        for hypothesis in ranked {
+            let first = covered as usize;
+            covered += DRAWS as f64 * hypothesis.posterior / total;
+            let causes = |provider| hypothesis.causes.iter().zip(2..).map(move |(&key, axis)| (provider, key, axis));
+            for (provider, key, axis) in (first..DRAWS.min(covered as usize)).flat_map(causes) {
+                let mut cause = groups.pick(key, spread(provider, axis)).clone();
+                if let Cause::Limit(_, index, ceilings) = &mut cause {
+                    series.entry(*index).or_insert_with(|| all[*index].clone());
+                    ceilings.0 = by_ratio(*ceilings, spread(provider, 1));
                 }
+                drawn.push((provider, cause));
             }
-            drawn = end;
         }
-        let by_chance = hypotheses.ranked.first().map_or(0.0, |best| f64::from(best.unexplained.count_ones()));
-        let random_share = by_chance / (by_chance + f64::from(evidence.accepts) + 1.0);
-        let mut leading = describe(&evidence, hypotheses);
-        leading.extend((by_chance > 0.0).then_some(Learned::Random { rejected: random_share }));
-        Forecast { evidence, limits, random_share, leading }
+        let by_chance = f64::from(ranked[0].unexplained.count_ones());
+        let random_share = by_chance / (by_chance + evidence.by_model.iter().map(|it| it.1).sum::<f64>() + 1.0);
+        let mut leading =
+            Vec::from_iter(ranked[0].causes.iter().flat_map(|&key| describe(groups.pick(key, 0.5), all, evidence)));
+        leading.extend((by_chance > 0.0).then_some((Scope::Account, Learned::Random { rejected: random_share })));
+        let duration = evidence.timelines.last().map_or(1.0, |timeline| timeline.duration);
+        Forecast { origin: evidence.origin, duration, series, drawn, random_share, leading }
     }
 
-    pub fn evidence(&self) -> &Evidence {
-        &self.evidence
-    }
-
-    /// The best hypothesis, in words that a user can be shown.
-    pub fn leading(&self) -> &[Learned] {
-        &self.leading
-    }
-
-    pub fn random_share(&self) -> f64 {
-        self.random_share
-    }
-
-    /// Whether nearly every provider drawn rejects only at random, and this one has been seen to accept.
+    /// Whether nearly every provider drawn rejects only at random.
     pub fn is_limitless(&self) -> bool {
-        self.limits.len() < DRAWS / 8 && self.evidence.accepts > 0
+        self.drawn.len() < DRAWS / 8
     }
 
-    pub fn book(&mut self, at: Time, size: Usage) {
-        let at = self.evidence.moment(at);
-        self.evidence.series.iter_mut().for_each(|series| series.book(at, series.measure.cost(size)));
+    pub fn book(&mut self, (at, model, size, charge): Booking) {
+        for series in self.series.values_mut().filter(|series| series.measure.scope.covers(model)) {
+            series.book((at - self.origin).as_f64(), series.measure.charges(size)[charge]);
+        }
     }
 
-    /// What each provider holds in store for `demand`.
-    pub fn outlook(&self, present: &Present, demand: &Demand) -> Outlook {
-        let free_pace = present.duration / present.agents.min(LARGEST_CROWD);
-        let price = 1.0 + REPEATS_PER_RANDOM_SHARE * self.random_share;
-        let mut prospects = vec![Prospect { wait: 0.0, urgency: DELAY_COST / free_pace, price }; DRAWS];
-        for &(provider, limit) in &self.limits {
-            let prospect = &mut prospects[provider];
-            let (opens, pace) = match limit {
-                Limit::Closed { since, until } => {
-                    // Where tries also fail at random, one failure proves little, so they must come more often.
-                    let credible = (1.0 - self.random_share) * (1.0 - self.random_share);
-                    // Its age when the evidence was gathered, so that a planned try does not recede as it nears.
-                    let age = (-since).max(0.0);
-                    (until, free_pace * credible * (1.0 + age / OUTAGE_DULLS) / OUTAGE_URGENCY)
+    /// What each provider holds in store for a request, from `now` on.
+    pub fn outlook(&self, now: Time, query: &Query, tuning: &Tuning) -> Outlook {
+        let (now, agents) = ((now - self.origin).as_f64(), query.traffic().open() as usize + query.waiting.max(1));
+        // Where tries also fail at random, one that comes too early is repeated before that is believed.
+        let (urgency, price) = (tuning.delay_cost * agents as f64 / self.duration, 1.0 + self.random_share);
+        let mut prospects = vec![Prospect { wait: 0.0, urgency, price }; DRAWS];
+        for (provider, cause) in &self.drawn {
+            let (prospect, quantile) = (&mut prospects[*provider], spread(*provider, 0));
+            match *cause {
+                Cause::Outage(scope, it) if it.is_on() && scope.covers(query.ticket.model) => {
+                    prospect.wait = prospect.wait.max(it.since + it.length(quantile, tuning) - now);
                 }
-                Limit::Ceiling { meter, ceiling, spare_at } => {
-                    let (series, model) = (&self.evidence.series[meter.series], meter.candidate.model());
-                    let (cost, pace) = (series.measure.cost(demand.size), model.pace(ceiling, present));
-                    let (room, later) = demand.split(cost, ceiling);
-                    let reserve = cost * model.reserve(cost / ceiling);
-                    let falls_to = |level: f64| model.falls_to((level - reserve).max(0.0), series, present);
-                    let mut first = if room > 0.0 { falls_to(ceiling - room) } else { present.now };
-                    if spare_at < first {
-                        first = spare_at.max(falls_to(ceiling + cost - room));
-                    }
-                    if series.measure.counts_rejections() {
-                        prospect.price = price * COUNTED_REJECTION_PRICE;
-                    }
-                    (first.max(present.now) + later * pace, cost * pace * model.forgiveness(cost / ceiling))
+                Cause::Limit(ref model, index, (ceiling, _))
+                    if self.series[&index].measure.scope.covers(query.ticket.model) =>
+                {
+                    let series @ Series { measure, ban, .. } = &self.series[&index];
+                    let (demand, pace) = (query.demand(measure.scope), model.pace(ceiling, series));
+                    let (cost, [on_arrival, _]) = (measure.cost(demand.size), measure.charges(demand.size));
+                    // What is charged only at the end needs no room yet, but delays those behind.
+                    let (room, later) = demand.split(on_arrival.max(1.0), ceiling);
+                    let later = later + (demand.count - 1.0) * (cost - on_arrival);
+                    let opens = if room > 0.0 { model.falls_to(ceiling - room, series, now) } else { now };
+                    let (since, ban) = ban.map_or((f64::MIN, 0.0), |ban| (ban.since, ban.length(quantile, tuning)));
+                    prospect.wait = prospect.wait.max(opens.max(since + ban).max(now) - now + later * pace);
+                    prospect.urgency = prospect.urgency.min(tuning.delay_cost / (cost * pace));
+                    prospect.price *= if measure.counts_rejections { tuning.counted_price } else { 1.0 };
+                    prospect.price += if since == f64::MIN { ban * prospect.urgency } else { 0.0 };
                 }
-            };
-            prospect.wait = prospect.wait.max(opens - present.now);
-            prospect.urgency = prospect.urgency.min(DELAY_COST / pace);
+                _ => {}
+            }
         }
         Outlook::new(prospects)
     }
 }
 
-fn draw(cause: Cause, quantile: f64) -> Option<Limit> {
-    match cause {
-        // Low ceilings are the commoner, so a wide range is drawn from by ratio.
-        Cause::Meter(meter) => {
-            let ceiling = meter.low * libm::pow(meter.high / meter.low, quantile);
-            Some(Limit::Ceiling { meter, ceiling, spare_at: Moment::MAX })
+fn describe(cause: &Cause, all: &[Series], &Evidence { origin, .. }: &Evidence) -> Vec<(Scope, Learned)> {
+    match *cause {
+        Cause::Outage(_, closure) if !closure.is_on() => Vec::new(),
+        Cause::Outage(scope, it) => vec![(scope, Learned::Outage { since: origin + Millis::from_f64(it.since) })],
+        Cause::Limit(ref model, index, (low, _)) => {
+            let Series { measure: Measure { scope, unit, .. }, ban, .. } = all[index];
+            let ban = ban.map(|ban| Learned::Ban { length: Millis::from_f64(ban.shortest) });
+            let all =
+                [Some(model.describe(unit, low.floor())), (scope == Scope::Account).then_some(Learned::Shared), ban];
+            all.into_iter().flatten().map(|learned| (scope, learned)).collect()
         }
-        Cause::Shared(meter, share) => match share.draw(quantile) {
-            Part::Some { ceiling, spare_at } => Some(Limit::Ceiling { meter, ceiling, spare_at }),
-            Part::Nothing { since, until } => Some(Limit::Closed { since, until }),
-        },
-        Cause::Outage(outage) => Some(Limit::Closed { since: outage.since, until: outage.ends_at(quantile) }),
-        Cause::Past => None,
     }
-}
-
-/// The causes in the best hypothesis.
-fn describe(evidence: &Evidence, hypotheses: &Hypotheses) -> Vec<Learned> {
-    let Some(best) = hypotheses.ranked.first() else { return Vec::new() };
-    let causes = best.groups.iter().filter_map(|&group| match hypotheses.groups[group].likeliest() {
-        Cause::Meter(Meter { candidate, series, low, .. }) | Cause::Shared(Meter { candidate, series, low, .. }, _) => {
-            let unit = evidence.series[series].measure.unit();
-            Some(candidate.model().describe(unit, if unit == Unit::Requests { low.floor() } else { low }))
-        }
-        Cause::Outage(outage) => Some(Learned::Outage { since: evidence.time(outage.since) }),
-        Cause::Past => None,
-    });
-    causes.collect()
 }

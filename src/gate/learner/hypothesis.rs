@@ -1,125 +1,101 @@
-//! Combines explanations into hypotheses: up to three causes at once, with random rejection for what they leave.
+//! Combines explanations into hypotheses: a few causes at once, with random rejection for what they leave.
 
-use super::explanation::{Cause, Explanation};
-use super::models::random::Likelihood;
-use super::series::Rejections;
+use std::collections::BTreeMap;
+use std::sync::Arc;
 
-/// The most causes in one hypothesis.
-pub const MOST_CAUSES: usize = 3;
-/// The factor on the prior for each cause after the first.
-const EXTRA_CAUSE: f64 = 0.3;
-/// How many of the best hypotheses of each size are tried with one more cause.
-const BEAM: usize = 8;
-/// Hypotheses this much less probable than the best are dropped.
-const NEGLIGIBLE: f64 = 1e-4;
+use super::Tuning;
+use super::closure::Closure;
+use super::evidence::{Evidence, Rejections};
+use super::forecast::DRAWS;
+use super::models::Model;
+use crate::gate::observation::Scope;
 
-/// Explanations of the same rejections. The evidence cannot tell them apart, so they are weighed together.
-#[derive(Debug)]
-pub struct Group<'a> {
-    rejections: Rejections,
-    /// Each explanation's cause, with the summed prior of all the explanations up to it.
-    members: Vec<(f64, &'a Cause)>,
+#[derive(Clone)]
+pub enum Cause {
+    /// A limiter on the series with this index, whose ceiling is in this range.
+    Limit(Arc<dyn Model>, usize, (f64, f64)),
+    Outage(Scope, Closure),
 }
 
-impl Group<'_> {
-    fn prior(&self) -> f64 {
-        self.members.last().map_or(0.0, |&(prior, _)| prior)
-    }
-
-    /// The cause with the highest prior of its own.
-    pub fn likeliest(&self) -> Cause {
-        let before = [0.0].into_iter().chain(self.members.iter().map(|&(prior, _)| prior));
-        let alone = self.members.iter().zip(before).map(|(&(prior, cause), before)| (prior - before, cause));
-        alone.max_by(|a, b| a.0.total_cmp(&b.0)).map_or(Cause::Past, |(_, &cause)| cause)
-    }
-
-    /// The cause at `quantile` of the group's prior.
-    pub fn member(&self, quantile: f64) -> Cause {
-        let index = self.members.partition_point(|&(prior, _)| prior < quantile * self.prior());
-        self.members.get(index).map_or(Cause::Past, |&(_, &cause)| cause)
-    }
-}
+/// Some rejections, the prior odds that a cause exists in a form that explains them, and that cause.
+pub type Explanation = (Rejections, f64, Cause);
 
 /// One account of all the rejections.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct Hypothesis {
-    /// Indices of groups, ascending.
-    pub groups: Vec<usize>,
-    /// The rejections that it puts down to chance.
+    /// What each of its causes explains, ascending.
+    pub causes: Vec<Rejections>,
     pub unexplained: Rejections,
     /// Not normalised.
     pub posterior: f64,
-    prior: f64,
 }
 
-/// The credible hypotheses, most probable first, and the groups that they refer to.
-#[derive(Debug)]
-pub struct Hypotheses<'a> {
-    pub groups: Vec<Group<'a>>,
-    pub ranked: Vec<Hypothesis>,
-}
+/// Causes of the same rejections are weighed together, as the evidence cannot tell them apart. Each has the summed
+/// prior of all up to it.
+#[derive(Default)]
+pub struct Groups<'a>(BTreeMap<Rejections, Vec<(f64, &'a Cause)>>);
 
-impl Hypotheses<'_> {
-    /// The likelihood of the evidence under all the hypotheses together.
-    pub fn total_posterior(&self) -> f64 {
-        self.ranked.iter().map(|hypothesis| hypothesis.posterior).sum()
+impl<'a> Groups<'a> {
+    pub fn add(&mut self, (rejections, prior, cause): &'a Explanation, factor: f64) {
+        let group = self.0.entry(*rejections).or_default();
+        group.push((group.last().map_or(0.0, |last| last.0) + factor * prior, cause));
     }
-}
 
-/// Searches for the best accounts of `all` the rejections.
-pub fn weigh<'a>(explanations: &'a [Explanation], all: Rejections, likelihood: &Likelihood) -> Hypotheses<'a> {
-    let groups = group(explanations);
-    let mut ranked =
-        vec![Hypothesis { groups: Vec::new(), unexplained: all, posterior: likelihood.of(all), prior: 1.0 }];
-    let mut best = likelihood.of(all);
-    let mut beam = ranked.clone();
-    for size in 0..MOST_CAUSES {
-        let mut larger = Vec::new();
-        for (rank, base) in beam.iter().enumerate() {
-            for (index, group) in
-                groups.iter().enumerate().filter(|(_, group)| group.rejections & base.unexplained != 0)
-            {
-                let prior = base.prior * group.prior() * if size == 0 { 1.0 } else { EXTRA_CAUSE };
-                let unexplained = base.unexplained & !group.rejections;
-                let posterior = prior * likelihood.of(unexplained);
-                if posterior <= NEGLIGIBLE * best {
-                    continue;
-                }
-                let mut members = [base.groups.as_slice(), &[index]].concat();
-                members.sort_unstable();
-                let seen = beam[..rank].iter().any(|other| other.groups.iter().all(|index| members.contains(index)));
-                if !seen && each_is_needed(&members, &groups) {
+    /// The cause at `quantile` of a group's prior.
+    pub fn pick(&self, key: Rejections, quantile: f64) -> &'a Cause {
+        let group = &self.0[&key];
+        group[group.partition_point(|&(prior, _)| prior < quantile * group[group.len() - 1].0)].1
+    }
+
+    /// A beam search for the best hypotheses, most probable first.
+    pub fn weigh(&self, evidence: &Evidence, chance: &Chance, tuning: &Tuning) -> Vec<Hypothesis> {
+        let (unexplained, mut best) = (evidence.rejections, chance.of(evidence.rejections));
+        let mut ranked = vec![Hypothesis { causes: Vec::new(), unexplained, posterior: best }];
+        let mut beam = ranked.clone();
+        for _ in 0..tuning.causes * evidence.timelines.len() {
+            let mut larger = BTreeMap::new();
+            for (base, (&key, group)) in beam.iter().flat_map(|base| self.0.iter().map(move |group| (base, group))) {
+                let (unexplained, prior) = (base.unexplained & !key, base.posterior / chance.of(base.unexplained));
+                let posterior = prior * group[group.len() - 1].0 * chance.of(unexplained);
+                let is_needed = unexplained != base.unexplained && base.causes.iter().all(|other| other & !key != 0);
+                if is_needed && posterior * DRAWS.pow(2) as f64 > best {
+                    let mut causes = [&base.causes[..], &[key]].concat();
+                    causes.sort_unstable();
                     best = best.max(posterior);
-                    larger.push(Hypothesis { groups: members, unexplained, posterior, prior });
+                    larger.insert(causes.clone(), Hypothesis { causes, unexplained, posterior });
                 }
             }
+            beam = larger.into_values().collect();
+            beam.sort_by(|a, b| b.posterior.total_cmp(&a.posterior));
+            ranked.extend_from_slice(&beam);
+            beam.truncate(tuning.beam);
         }
-        larger.sort_by(|a, b| b.posterior.total_cmp(&a.posterior));
-        beam = larger.iter().take(BEAM).cloned().collect();
-        ranked.append(&mut larger);
+        ranked.sort_by(|a, b| b.posterior.total_cmp(&a.posterior));
+        ranked
     }
-    ranked.retain(|hypothesis| hypothesis.groups.is_empty() || hypothesis.posterior >= NEGLIGIBLE * best);
-    ranked.sort_by(|a, b| b.posterior.total_cmp(&a.posterior));
-    Hypotheses { groups, ranked }
 }
 
-fn group(explanations: &[Explanation]) -> Vec<Group<'_>> {
-    let mut order: Vec<_> = explanations.iter().map(|explanation| explanation.rejections).zip(0..).collect();
-    order.sort_unstable();
-    let gather = |same: &[(Rejections, usize)]| {
-        let accumulate = |prior: &mut f64, &(_, index): &(Rejections, usize)| {
-            *prior += explanations[index].prior;
-            Some((*prior, &explanations[index].cause))
+/// For each model, its rejections and the likelihood that chance alone caused so many and spared its accepts.
+#[derive(Default)]
+pub struct Chance(Vec<(Rejections, Vec<f64>)>, Rejections, f64);
+
+impl Chance {
+    /// Half of all models reject nothing at random, and of the rest most reject few.
+    pub fn new(evidence: &Evidence, tuning: &Tuning) -> Chance {
+        let shares: [_; 16] = std::array::from_fn(|nth| tuning.most_random * ((nth as f64 + 0.5) / 16.0).powi(2));
+        let table = |&(own, accepts): &(Rejections, f64)| {
+            let spared = shares.map(|share| (share, libm::pow(1.0 - share, accepts) / 16.0));
+            let of =
+                |count| spared.iter().map(|(share, spared)| libm::pow(*share, f64::from(count)) * spared).sum::<f64>();
+            (own, Vec::from_iter((0..=own.count_ones()).map(|count| of(count) + f64::from(count == 0))))
         };
-        Group { rejections: same[0].0, members: same.iter().scan(0.0, accumulate).collect() }
-    };
-    order.chunk_by(|a, b| a.0 == b.0).map(gather).collect()
-}
+        Chance(evidence.by_model.iter().map(table).collect(), evidence.timed, tuning.made_up_prior)
+    }
 
-/// Whether each member explains a rejection that none of the others does.
-fn each_is_needed(members: &[usize], groups: &[Group]) -> bool {
-    members.iter().all(|&member| {
-        let others = members.iter().filter(|&&other| other != member);
-        groups[member].rejections & !others.fold(0, |all, &other| all | groups[other].rejections) != 0
-    })
+    pub fn of(&self, set: Rejections) -> f64 {
+        // A provider that makes up one wait makes up others, so the odds fall slowly with their number.
+        let Chance(tables, timed, made_up_prior) = self;
+        let made_up = (made_up_prior / f64::from((set & timed).count_ones())).min(1.0);
+        tables.iter().fold(made_up, |all, (own, by_count)| all * by_count[(set & own).count_ones() as usize])
+    }
 }

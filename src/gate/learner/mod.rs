@@ -1,193 +1,192 @@
-//! Works out from accepts and rejections alone which limits a route has, and when a request is worth sending.
-//!
-//! A `refit` tries a few thousand candidates (`grid`, `models`) on the `evidence`. Each offers an `explanation` of the
-//! rejections that it can account for, and a `hypothesis` combines explanations. A `forecast` draws possible providers
-//! from the hypotheses, and `judge` sends or holds by the best `plan`. Nothing carries over between refits but where to
-//! look closest, so a late answer or a corrected token count simply changes the next one.
+//! Works out from accepts and rejections alone which limits an account has, and when a request is worth sending.
+//! `docs/gate-design.md` explains the method.
 
-mod arrival;
-mod ceilings;
-mod edges;
+mod ceiling;
+mod closure;
 mod evidence;
-mod explanation;
 mod forecast;
-mod grid;
 mod hypothesis;
-mod judge;
 mod latency;
-mod learning;
 mod models;
 mod plan;
-mod probe;
 mod refit;
 mod series;
+#[cfg(test)]
+mod tests;
+mod timeline;
+mod tuning;
 
 use evidence::Evidence;
-use forecast::Forecast;
-use grid::Focus;
-use latency::RejectionLatency;
-pub use learning::Learning;
-use models::Present;
-use models::change_point::ChangePoint;
-use probe::Probes;
+use forecast::{Booking, DRAWS, Forecast, spread};
+use latency::Latency;
+use plan::Outlook;
 use refit::Refit;
+pub use tuning::Tuning;
 
-use super::history::{Attempt, History, Serial};
+use super::LINGER;
+use super::breaker::LONGEST_GAP;
+use super::constraint::{Constraint, Flight, Opening, Query};
+use super::history::{History, JITTER, Outcome, Serial};
 use super::learned::Learned;
-use super::observation::Usage;
-use crate::time::{Millis, SECOND, Time};
+use super::observation::{ModelKey, Scope, Seen};
+use crate::time::{MINUTE, Millis, Time};
 
-/// The rejection probability of a request that was sent without a forecast.
-const BLIND_P_REJECT: f64 = 0.3;
-/// A rejection tests the hypothesis if its rejection probability was above this.
-const TEST_P_REJECT: f64 = 0.28;
-/// A refit is due when the news since the last one adds up to 1. An accept counts its rejection probability this many
-/// times over.
-const NEWS_PER_P_REJECT: f64 = 8.0;
-const NEWS_OF_ACCEPT: f64 = 1.0 / 24.0;
-/// The news in a rejection on a route that seems to reject at random, once it has done so this often.
-const NEWS_OF_RANDOM_REJECTION: f64 = 0.34;
-const ROUTINE: u32 = 16;
-/// The shortest time from the start of one refit to the next.
-const REFIT_GAP: Millis = Millis(20);
-/// The same when nothing is new but the times at which requests left.
-const SHIFT_GAP: Millis = SECOND;
-/// The weight of each request that ends in the estimate of how long one stays open.
-const DURATION_GAIN: f64 = 0.2;
-/// A request counts as at most this many times that estimate, since the machine may have slept through it.
-const LONGEST_RATIO: f64 = 8.0;
-
-/// The part of a gate that exists only while the route throttles.
-#[derive(Debug)]
-struct Learner {
+/// It wakes at a rejection, and sleeps when nothing has been rejected or held for a while.
+#[derive(Default)]
+pub struct Learner {
+    tuning: Tuning,
+    woke: Time,
+    sleeps_at: Time,
+    /// When a doubtful request was last rejected, and how many probes have gone in all, and since then.
+    tested_at: Time,
+    probes: (usize, f64),
+    latency: Latency,
     forecast: Option<Forecast>,
-    refit: Option<Refit>,
-    focuses: Vec<Focus>,
+    refit: Refit,
+    /// While a refit is on: the forecast from its first slice, and what the final one must yet book.
+    pending: Option<(Option<Forecast>, Vec<Booking>)>,
+    /// A refit is due when this reaches 1.
     news: f64,
     /// The first attempt whose outcome is not yet counted in `news`.
     unread: Serial,
-    refitted_at: Time,
-    /// A request has left later than the forecast has it.
-    is_shifted: bool,
+    revision: u32,
     worked_at: Time,
-    /// When the forecast was made, until a rejection. For that instant it is used whatever other news has piled up.
+    /// For the instant at which it is made, a forecast is used whatever accepts have piled up.
     fresh_at: Option<Time>,
-    latency: RejectionLatency,
-    probes: Probes,
-    change_point: ChangePoint,
-    duration: f64,
+}
+
+impl Constraint for Learner {
+    fn observe(&mut self, now: Time, flight: &Flight, seen: &Seen, history: &mut History) {
+        let Flight { ticket, size, left, p_reject, .. } = *flight;
+        match (seen, history.outcome_mut(flight.serial).copied()) {
+            (Seen::Refused(_), Some(Outcome::Rejected { closed_for, .. } | Outcome::ShutOut { closed_for })) => {
+                if now > self.sleeps_at {
+                    *self = Learner { woke: now, ..Learner::new(self.tuning) };
+                }
+                if p_reject.is_none_or(|p_reject| p_reject >= self.tuning.doubtful) {
+                    (self.tested_at, self.probes.1) = (left, 0.0);
+                }
+                self.latency.record(now - left, &self.tuning);
+                (self.news, self.fresh_at, self.sleeps_at) = (1.0, None, self.sleeps_at.max(now + closed_for + LINGER));
+                self.work(now, history);
+            }
+            (Seen::Refused(_) | Seen::Withdrawn, _) => self.news = 1.0,
+            (Seen::Sent { .. }, _) => self.book((now, ticket.model, size, 0)),
+            (Seen::Departed, _) => self.news += (now - flight.sent).as_f64() / JITTER.as_f64(),
+            // It ends a closure.
+            (Seen::Accepted(_), _) => self.news += f64::from(ticket.misses > 0 && now - ticket.since > MINUTE),
+            (Seen::Ended(usage), _) => {
+                self.book((now, ticket.model, usage.unwrap_or(size), 1));
+                self.news += usage.map_or(0.0, |usage| (1.0 - size.total() / usage.total()).abs());
+            }
+        }
+    }
+
+    fn allows(&self, query @ &Query { now, so_far, .. }: &Query) -> Opening {
+        let latest = self.pending.as_ref().and_then(|(preview, _)| preview.as_ref()).or(self.forecast.as_ref());
+        let Some(forecast) = latest.filter(|_| so_far.earliest < so_far.latest) else { return Opening::ANY_TIME };
+        if query.of_account.count > 1.0 {
+            return Opening::from(after(now, forecast.outlook(now, query, &self.tuning).median()));
+        }
+        Opening::from(self.plan(forecast, so_far.earliest, query).2)
+    }
+
+    fn decide(&mut self, query @ &Query { now, so_far, .. }: &Query) -> Opening {
+        if so_far.earliest > now || now > self.sleeps_at {
+            return Opening::ANY_TIME;
+        }
+        let is_stale = self.pending.is_some() || (self.news >= 1.0 && self.fresh_at != Some(now));
+        let usable = self.forecast.as_ref().filter(|it| !is_stale || it.is_limitless() || so_far.latest <= now);
+        let Some(forecast) = usable else { return Opening::from(now + Millis(1)) };
+        let (outlook, planned, goes_at) = self.plan(forecast, now, query);
+        let earliest = goes_at.max(self.answers_worth_waiting_for(query, &outlook).unwrap_or(now));
+        let mut p_reject = outlook.mean(|prospect| f64::from(prospect.wait > 0.0));
+        if planned > now {
+            (self.sleeps_at, p_reject) = (self.sleeps_at.max(now + LINGER), p_reject.max(self.tuning.doubtful));
+            self.probes = if earliest > now { self.probes } else { (self.probes.0 + 1, self.probes.1 + 1.0) };
+        }
+        Opening { p_reject: Some(p_reject), ..Opening::from(earliest) }
+    }
+
+    fn describe(&self, _: Time, model: ModelKey) -> Vec<Learned> {
+        let leading = self.forecast.iter().flat_map(|forecast| &forecast.leading);
+        leading.filter(|(scope, _)| scope.covers(model)).map(|&(_, learned)| learned).collect()
+    }
+
+    /// Does at most one slice of a refit in each millisecond.
+    fn work(&mut self, now: Time, history: &History) -> Option<Time> {
+        if now > self.sleeps_at || std::mem::replace(&mut self.revision, history.revision) != history.revision {
+            (self.forecast, self.pending, self.news, self.refit) = (None, None, 1.0, Refit::default());
+            (now <= self.sleeps_at).then_some(())?;
+        }
+        // An accept, heard or presumed, is news as far as it was in doubt.
+        self.unread = self.unread.max(history.first_serial());
+        let (Tuning { doubtful, accepts, .. }, quiet) = (self.tuning, self.latency.quiet);
+        for it in history.from(self.unread).take_while(|it| it.outcome != Outcome::Pending || now - it.at >= quiet) {
+            let news = 2.0 * (it.p_reject.unwrap_or(doubtful) / doubtful + 1.0 / accepts as f64);
+            (self.unread, self.news) = (self.unread + 1, self.news + f64::from(it.outcome.takes_room()) * news);
+        }
+        if self.pending.is_none() && self.news >= 1.0 && now > self.worked_at {
+            self.refit.restart(Evidence::gather(now, history, &self.latency, &self.tuning), &self.tuning);
+            (self.pending, self.news) = (Some((None, Vec::new())), 0.0);
+        }
+        if let Some((preview, unbooked)) = self.pending.as_mut().filter(|_| now > self.worked_at) {
+            self.worked_at = now;
+            if self.refit.advance(self.woke, &self.tuning) {
+                preview.get_or_insert_with(|| self.refit.forecast(&self.tuning));
+            } else {
+                let forecast = self.forecast.insert(self.refit.forecast(&self.tuning));
+                unbooked.drain(..).for_each(|booking| forecast.book(booking));
+                (self.pending, self.fresh_at) = (None, Some(now));
+            }
+        }
+        (self.pending.is_some() || self.news >= 1.0).then_some(now + Millis(1))
+    }
 }
 
 impl Learner {
-    pub fn new(now: Time) -> Learner {
-        Learner {
-            forecast: None,
-            refit: None,
-            focuses: Vec::new(),
-            news: 1.0,
-            unread: 0,
-            refitted_at: now - REFIT_GAP,
-            is_shifted: false,
-            worked_at: now - Millis(1),
-            fresh_at: None,
-            latency: RejectionLatency::default(),
-            probes: Probes::new(now),
-            change_point: ChangePoint::default(),
-            duration: Present::TYPICAL.duration,
+    pub fn new(tuning: Tuning) -> Learner {
+        Learner { tuning, sleeps_at: Time::PAST, ..Learner::default() }
+    }
+
+    fn book(&mut self, booking: Booking) {
+        self.forecast.iter_mut().for_each(|forecast| forecast.book(booking));
+        self.pending.iter_mut().for_each(|(_, unbooked)| unbooked.push(booking));
+    }
+
+    /// The outlook from `now`, when its best schedule of tries begins, and when the request goes. A limit that is
+    /// always obeyed is never disproved, so now and then one goes early, as a probe.
+    fn plan(&self, forecast: &Forecast, now: Time, query: &Query) -> (Outlook, Time, Time) {
+        let (tuning, last) = (&self.tuning, query.history.of(Scope::Model(query.ticket.model)).attempts().next_back());
+        let (outlook, tried_at) = (forecast.outlook(now, query, tuning), last.map_or(now, |last| last.at));
+        let planned = after(now, outlook.best_wait()).min(tried_at + LONGEST_GAP).max(now);
+        // A ban makes probes dear. Random rejection spoils them, and a limit believed in beside it is often imagined.
+        let dearness = (outlook.mean(|prospect| prospect.price) / tuning.counted_price).max(1.0);
+        let gap = (self.tested_at - self.woke).scale(tuning.probe_gap_per_age).min(LONGEST_GAP).as_f64();
+        let gap = gap.max(tuning.shortest_probe_gap) * dearness * (1.0 - forecast.random_share).powi(3);
+        let (due, began) = (after(self.tested_at, gap), tried_at.max(query.ticket.queued));
+        if planned <= due.max(now) {
+            return (outlook, planned, planned);
         }
+        // It goes late in the hold as first planned, since a wait for a free slot recedes. At the start it would meet
+        // any limit that the last request filled. Each one that passes makes the next bolder.
+        let first_planned = forecast.outlook(began, query, tuning).median().max(JITTER.as_f64());
+        let latest = tuning.probe_point * (planned - began).as_f64().min(first_planned);
+        let at = due.max(after(began, latest * (1.0 - spread(self.probes.0, 0) / 2.0) * libm::exp2(-self.probes.1)));
+        (outlook, planned, if at <= after(began, latest) { at } else { planned })
     }
 
-    pub fn sent(&mut self, now: Time, size: Usage) {
-        self.probes.sent(now);
-        if let Some(forecast) = &mut self.forecast {
-            forecast.book(now, size);
-        }
+    /// When the next unanswered request will be taken as accepted, if too much rides on their answers to go before.
+    fn answers_worth_waiting_for(&self, query: &Query, outlook: &Outlook) -> Option<Time> {
+        let (Latency { quiet, slow, .. }, Tuning { doubtful, most_at_stake, .. }) = (&self.latency, self.tuning);
+        let unanswered = query.traffic().after(query.now - *quiet).filter(|it| it.outcome == Outcome::Pending);
+        let at_stake: f64 = unanswered.clone().map(|it| it.p_reject.unwrap_or(doubtful).max(1.0 / DRAWS as f64)).sum();
+        let waste = outlook.mean(|prospect| prospect.urgency * (slow.as_f64() - prospect.wait).max(0.0));
+        let is_too_much = at_stake * outlook.mean(|prospect| prospect.price) >= most_at_stake + waste;
+        unanswered.map(|attempt| attempt.at + *quiet).min().filter(|_| is_too_much)
     }
+}
 
-    pub fn departed(&mut self) {
-        self.is_shifted = true;
-    }
-
-    pub fn rejected(&mut self, now: Time, sent: Time, p_reject: Option<f64>) {
-        self.latency.record(now - sent);
-        self.change_point.rejected(sent);
-        self.fresh_at = None;
-        if p_reject.is_none_or(|p_reject| p_reject > TEST_P_REJECT) {
-            self.probes.tested(sent);
-        }
-        let is_routine = self.is_limitless() && self.forecast.iter().any(|last| last.evidence().rejections >= ROUTINE);
-        self.news += if is_routine { NEWS_OF_RANDOM_REJECTION } else { 1.0 };
-    }
-
-    /// An accept that had only been presumed is news once more.
-    pub fn accepted(&mut self, serial: Serial, p_reject: Option<f64>) {
-        if serial < self.unread {
-            self.news += NEWS_PER_P_REJECT * p_reject.unwrap_or(BLIND_P_REJECT);
-        }
-    }
-
-    pub fn finished(&mut self, duration: Millis, expected: Usage, actual: Usage) {
-        self.duration +=
-            DURATION_GAIN * (duration.max(SECOND / 10).as_f64().min(LONGEST_RATIO * self.duration) - self.duration);
-        self.news += (actual.total() - expected.total()).abs() / actual.total().max(1.0);
-    }
-
-    /// Asks for a fresh look at the history.
-    pub fn reconsider(&mut self) {
-        self.news += 1.0;
-    }
-
-    /// The same, and trusts no forecast until then.
-    pub fn start_afresh(&mut self) {
-        (self.forecast, self.refit, self.news) = (None, None, 1.0);
-    }
-
-    /// Does at most one slice of a refit in each millisecond, and tells when there is more to do.
-    pub fn refit(&mut self, now: Time, history: &History) -> Option<Time> {
-        self.read_outcomes(now, history);
-        if self.is_shifted && now >= self.refitted_at + SHIFT_GAP {
-            self.reconsider();
-        }
-        if self.refit.is_none() && self.news >= 1.0 && now >= self.refitted_at + REFIT_GAP && now > self.worked_at {
-            self.refit = Some(self.fresh_refit(now, history));
-            (self.news, self.is_shifted, self.refitted_at) = (0.0, false, now);
-        }
-        if self.refit.is_some() && now > self.worked_at {
-            self.worked_at = now;
-            if let Some(refit) = self.refit.take_if(|refit| refit.advance(&self.focuses)) {
-                let (forecast, focuses) = refit.conclude(history, &mut self.change_point);
-                (self.forecast, self.focuses, self.fresh_at) = (Some(forecast), focuses, Some(now));
-            }
-        }
-        let next_refit = (self.news >= 1.0).then(|| (self.refitted_at + REFIT_GAP).max(now + Millis(1)));
-        self.refit.as_ref().map(|_| now + Millis(1)).or(next_refit)
-    }
-
-    fn fresh_refit(&self, now: Time, history: &History) -> Refit {
-        Refit::new(
-            Evidence::gather(now, history, &self.latency, self.change_point.forgotten_until()),
-            history.next_serial(),
-        )
-    }
-
-    pub fn describe(&self) -> impl Iterator<Item = Learned> {
-        self.forecast.iter().flat_map(Forecast::leading).copied()
-    }
-
-    fn is_limitless(&self) -> bool {
-        self.forecast.as_ref().is_some_and(Forecast::is_limitless)
-    }
-
-    /// Counts the accepts, heard or presumed, that have come in since the last call.
-    fn read_outcomes(&mut self, now: Time, history: &History) {
-        self.unread = self.unread.max(history.first_serial());
-        let is_read = |attempt: &&Attempt| self.latency.presumed_at(attempt) <= Some(now);
-        for attempt in history.from(self.unread).take_while(is_read) {
-            self.unread += 1;
-            if attempt.outcome.takes_room() {
-                self.news += NEWS_OF_ACCEPT + NEWS_PER_P_REJECT * attempt.p_reject.unwrap_or(BLIND_P_REJECT);
-                self.probes.accepted();
-            }
-        }
-    }
+fn after(time: Time, wait: f64) -> Time {
+    time + Millis::from_f64(wait.ceil())
 }

@@ -1,133 +1,131 @@
-//! Tries every suspect on the evidence, a slice at a time so that no call takes long.
+//! Searches the spaces of limiters by adaptive importance sampling, a slice at a time so that no call takes long.
 
+use std::{iter::repeat, sync::Arc};
+
+use super::closure::Closure;
 use super::evidence::Evidence;
-use super::explanation::{Examiner, Explanation};
-use super::forecast::Forecast;
-use super::grid::{Focus, Kind, Suspect};
-use super::hypothesis;
-use super::models::change_point::ChangePoint;
-use super::models::outage;
-use super::models::random::Likelihood;
-use crate::gate::history::{History, Serial};
+use super::forecast::{Forecast, spread};
+use super::hypothesis::{Cause, Chance, Explanation, Groups};
+use super::models::{self, Point, Setting, Space};
+use super::series::{Measure, Series};
+use super::{Tuning, ceiling};
+use crate::signals::Unit;
+use crate::time::{MINUTE, Time};
 
-/// The work in one slice, in trials replayed: about a quarter of a millisecond.
-const SLICE: usize = 20_000;
-/// What a suspect costs over its trials, and what concluding costs for each explanation, in the same unit.
-const SUSPECT_WORK: usize = 20;
-const EXPLANATION_WORK: usize = 12;
-/// What gathering the evidence cost for each booking, which counts against the first slice.
-const BOOKING_WORK: usize = 2;
-/// How many kinds get a finer grid in the next refit.
-const MOST_FOCUSED: usize = 6;
+/// The finest detail that is searched for, as a share of an axis.
+const FINEST: f64 = 3e-5;
 
-/// The trial of one kind on one series, which may span slices.
-#[derive(Clone, Debug)]
-struct Hearing {
-    /// The index of the series.
-    index: usize,
-    /// Those still to try.
-    suspects: std::vec::IntoIter<Suspect>,
-    /// The one that fits best so far, its prior odds aside.
-    best: Focus,
-    best_fit: f64,
-    /// How well all of them together account for the evidence.
+/// The search in one space.
+struct Search {
+    series: usize,
+    space: Space,
+    /// Names the space from one refit to the next.
+    key: (Measure, usize),
+    /// The best point so far, and how well it fits.
+    focus: (Point, f64),
+    /// How well all its limiters together account for the evidence, summed over the rounds.
     score: f64,
+    rounds: f64,
+    explanations: Vec<Explanation>,
 }
 
-/// A refit in progress.
-#[derive(Clone, Debug)]
+#[derive(Default)]
 pub struct Refit {
     evidence: Evidence,
-    /// The first attempt that is too new to be in the evidence.
-    unseen: Serial,
-    /// The kinds still to try, with the index of their series.
-    agenda: Vec<(usize, Kind)>,
-    hearing: Option<Hearing>,
-    explanations: Vec<Explanation>,
-    /// Work already done in the current slice.
-    work: usize,
-    likelihood: Likelihood,
-    /// The best of each kind tried, with its score.
-    leaders: Vec<(f64, Focus)>,
+    chance: Chance,
+    /// The measures still to survey, with the factor on their prior and the index of their timeline.
+    measures: std::vec::IntoIter<((Measure, f64), usize)>,
+    series: Vec<Series>,
+    searches: Vec<Search>,
+    refinements: usize,
+    /// Where the last refit ended in each space, best first.
+    focuses: Vec<((Measure, usize), Point)>,
+    /// Counts on from refit to refit, so that each tries new points.
+    samples: usize,
 }
 
 impl Refit {
-    pub fn new(evidence: Evidence, unseen: Serial) -> Refit {
-        let series = evidence.series.iter().enumerate().filter(|_| evidence.rejections > 0);
-        let agenda = series.flat_map(|(index, series)| Kind::all(series).map(move |kind| (index, kind)));
-        Refit {
-            agenda: agenda.collect(),
-            hearing: None,
-            explanations: outage::explanations(&evidence),
-            likelihood: Likelihood::new(&evidence),
-            leaders: Vec::new(),
-            work: BOOKING_WORK * evidence.series.iter().map(|series| series.len()).sum::<usize>(),
-            evidence,
-            unseen,
-        }
+    /// Starts again on new evidence. Only where to look closest carries over.
+    pub fn restart(&mut self, evidence: Evidence, tuning: &Tuning) {
+        let focuses: Vec<_> = self.searches.iter().map(|search| (search.key, search.focus.0)).collect();
+        let all = evidence
+            .timelines
+            .iter()
+            .zip(0..)
+            .map(|(it, index)| Measure::all(it, tuning).into_iter().zip(repeat(index)));
+        let mut measures: Vec<_> = all.flatten().collect();
+        measures.sort_by_key(|&((measure, _), _)| focuses.first().is_none_or(|&((best, _), _)| best != measure));
+        let (chance, measures, samples) = (Chance::new(&evidence, tuning), measures.into_iter(), self.samples);
+        *self = Refit { evidence, chance, measures, focuses, samples, ..Refit::default() };
     }
 
-    /// Does one slice of the work, and tells whether enough of the slice is left to conclude.
-    pub fn advance(&mut self, focuses: &[Focus]) -> bool {
-        let mut work = std::mem::take(&mut self.work);
-        while work < SLICE {
-            let Some(mut hearing) = self.hearing.take().or_else(|| self.open_hearing(focuses)) else {
-                return work == 0 || work + EXPLANATION_WORK * self.explanations.len() < SLICE;
-            };
-            work += self.hear(&mut hearing, SLICE - work);
-            if hearing.suspects.len() > 0 {
-                self.hearing = Some(hearing);
-            } else if hearing.score > 0.0 && hearing.best.kind.zooms() {
-                self.leaders.push((hearing.score, hearing.best));
+    /// Surveys one measure, or else refines the best spaces once. Returns false if there is nothing left to do.
+    pub fn advance(&mut self, woke: Time, tuning: &Tuning) -> bool {
+        let Some(((measure, factor), timeline)) = self.measures.next() else {
+            let promise = |search: &Search| search.score / search.rounds * f64::from(search.space.axes > 0);
+            self.searches.sort_by(|a, b| promise(b).total_cmp(&promise(a)));
+            self.refinements += 1;
+            let leaders = if self.refinements <= tuning.refinements { tuning.beam.min(self.searches.len()) } else { 0 };
+            (0..leaders).for_each(|index| self.sample(index, tuning));
+            return leaders > 0;
+        };
+        let series = Series::new(measure, &self.evidence.timelines[timeline]);
+        let counts = |unit| unit == measure.unit || (unit, measure.unit) == (Unit::InputTokens, Unit::Tokens);
+        let quotes = self.evidence.quotes.iter().filter(|quote| counts(quote.unit));
+        let quotes = quotes.map(|quote| (quote.window.unwrap_or(MINUTE).as_f64(), quote.limit)).collect();
+        let spaces =
+            models::spaces(&Setting { series: &series, quotes, woke: (woke - self.evidence.origin).as_f64(), tuning });
+        self.series.push(series);
+        for (space, key) in spaces.into_iter().zip((0..).map(|index| (measure, index))) {
+            let focus = (self.focuses.iter().find(|last| last.0 == key).map_or([0.5; 2], |last| last.1), 0.0);
+            let (series, space) = (self.series.len() - 1, Space { prior: space.prior * factor, ..space });
+            self.searches.push(Search { series, space, key, focus, score: 0.0, rounds: 0.0, explanations: Vec::new() });
+            self.sample(self.searches.len() - 1, tuning);
+        }
+        true
+    }
+
+    /// What to expect of the provider, on the search so far.
+    pub fn forecast(&self, tuning: &Tuning) -> Forecast {
+        let closures = self.evidence.timelines.iter().flat_map(|it| it.closures.iter().zip(repeat(it.scope)));
+        let prior = |it: &Closure| tuning.outage_prior * it.likelihood * it.prior(tuning);
+        let outages = Vec::from_iter(closures.map(|(it, scope)| (it.rejections, prior(it), Cause::Outage(scope, *it))));
+        let mut groups = Groups::default();
+        outages.iter().for_each(|outage| groups.add(outage, 1.0));
+        self.searches.iter().for_each(|it| it.explanations.iter().for_each(|found| groups.add(found, 1.0 / it.rounds)));
+        Forecast::new(&self.evidence, &self.series, &groups, &groups.weigh(&self.evidence, &self.chance, tuning))
+    }
+
+    /// One round in one space. The first begins at the last refit's best point.
+    fn sample(&mut self, index: usize, tuning: &Tuning) {
+        let Search { series, space, focus, score, rounds, explanations, .. } = &mut self.searches[index];
+        let count = if space.axes == 0 { 1 } else { tuning.samples };
+        for nth in 0..count {
+            self.samples += 1;
+            let (mut point, stays) = (focus.0, nth == 0 && *rounds == 0.0);
+            let dice = |axis| if stays { 0.75 } else { spread(self.samples, axis) };
+            let density: f64 = (0..space.axes).map(|axis| propose(&mut point[axis], dice(axis))).product();
+            let (mut model, share) = ((space.at)(point), space.prior / density / count as f64);
+            let fits = ceiling::fits(&mut *model, &self.series[*series], space.quoted_ceiling, tuning);
+            let model = Arc::from(model);
+            for fit in fits.into_iter().flatten() {
+                let posterior = fit.weight * self.chance.of(self.evidence.rejections & !fit.rejections);
+                *score += share * posterior;
+                *focus = if posterior > focus.1 { (point, posterior) } else { *focus };
+                let cause = Cause::Limit(Arc::clone(&model), *series, (fit.low, fit.high));
+                explanations.push((fit.rejections, share * fit.weight, cause));
             }
         }
-        false
+        *rounds += 1.0;
     }
+}
 
-    /// What to expect of the route, and where to look closest next time.
-    pub fn conclude(mut self, history: &History, change_point: &mut ChangePoint) -> (Forecast, Vec<Focus>) {
-        self.leaders.sort_by(|a, b| b.0.total_cmp(&a.0));
-        let focuses = self.leaders.iter().take(MOST_FOCUSED).map(|&(_, focus)| focus).collect();
-        self.explanations.extend(change_point.explanation(&self.evidence, &self.likelihood));
-        let hypotheses = hypothesis::weigh(&self.explanations, self.evidence.all_rejections(), &self.likelihood);
-        change_point.weighed(&self.evidence, hypotheses.total_posterior());
-        let mut forecast = Forecast::new(self.evidence, &hypotheses);
-        history.from(self.unseen).for_each(|attempt| forecast.book(attempt.at, attempt.size));
-        (forecast, focuses)
-    }
-
-    /// Lines up the next kind on the agenda.
-    fn open_hearing(&mut self, focuses: &[Focus]) -> Option<Hearing> {
-        let (index, kind) = self.agenda.pop()?;
-        let series = &self.evidence.series[index];
-        let best = Focus { kind, measure: series.measure, is_loose: series.is_loose(), coordinate: 0.0 };
-        let last = focuses.iter().find(|last| Focus { coordinate: 0.0, ..**last } == best);
-        let suspects = kind.suspects(series, self.evidence.origin, last.map(|last| last.coordinate));
-        Some(Hearing { index, suspects: suspects.into_iter(), best, best_fit: 0.0, score: 0.0 })
-    }
-
-    /// Tries suspects until about `budget` is spent, and tells how much work that was.
-    fn hear(&mut self, hearing: &mut Hearing, budget: usize) -> usize {
-        let series = &self.evidence.series[hearing.index];
-        let (all, may_be_shared) = (self.evidence.all_rejections(), hearing.best.kind.may_be_shared(series));
-        let each = series.trials.len() * (1 + usize::from(may_be_shared)) + SUSPECT_WORK;
-        let count = budget.div_ceil(each).min(hearing.suspects.len());
-        let mut examiner = Examiner::new(series, hearing.index, &self.evidence.quotes);
-        for Suspect { mut candidate, prior, coordinate } in hearing.suspects.by_ref().take(count) {
-            let known = self.explanations.len();
-            examiner.examine(&mut candidate, prior, &mut self.explanations);
-            if may_be_shared {
-                self.explanations.extend(examiner.as_shared(candidate, prior, all));
-            }
-            let score: f64 = self.explanations[known..]
-                .iter()
-                .map(|explanation| explanation.prior * self.likelihood.of(all & !explanation.rejections))
-                .sum();
-            hearing.score += score;
-            if score / prior > hearing.best_fit {
-                (hearing.best_fit, hearing.best.coordinate) = (score / prior, coordinate);
-            }
-        }
-        count * each
-    }
+/// Moves a coordinate anywhere half of the time, and else by a step that is even in its logarithm. Returns the density
+/// of that move.
+fn propose(coordinate: &mut f64, dice: f64) -> f64 {
+    let (reach, from, signed) = (libm::log1p(0.5 / FINEST), *coordinate, 4.0 * dice - 3.0);
+    let step = (FINEST * libm::expm1(reach * signed.abs())).copysign(signed);
+    *coordinate = if dice < 0.5 { 2.0 * dice } else { (from + step).rem_euclid(1.0) };
+    let distance = 0.5 - ((*coordinate - from).abs() - 0.5).abs();
+    0.5 + 0.25 / ((distance + FINEST) * reach)
 }

@@ -52,7 +52,7 @@ fn new_limits_apply_to_those_who_wait_and_count_what_was_sent() {
     let mut rig = Rig::new(Limits { rpm: Some(1.0), ..Limits::default() });
     let ids = [1, 2, 3].map(|agent| rig.ask(agent));
     assert_eq!(rig.poll(), ids[..1]);
-    rig.scheduler.set_limits([("p/m".into(), Limits { rpm: Some(2.0), ..Limits::default() })].into());
+    rig.scheduler.set_limits(by_name("p/m", Limits { rpm: Some(2.0), ..Limits::default() }));
     assert_eq!(rig.poll(), ids[1..2]);
 }
 

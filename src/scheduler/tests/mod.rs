@@ -1,12 +1,13 @@
 //! The promises of the scheduler and its gates, on a virtual clock. How well they pace is checked in the simulator.
 
+mod accounts;
 mod limits;
 mod queueing;
 mod robustness;
 mod waits;
 
 use super::*;
-use crate::gate::{Learned, Refusal, Usage};
+use crate::gate::{Learned, Limits, Refusal, Usage};
 use crate::signals::{Allowance, Class, Unit};
 use crate::time::{DAY, HOUR, MINUTE, Millis, SECOND};
 
@@ -24,7 +25,7 @@ struct Rig {
 impl Rig {
     fn new(limits: Limits) -> Rig {
         let (mut scheduler, route) = (Scheduler::default(), Route { provider: "p".into(), model: "m".into() });
-        scheduler.set_limits([("p".into(), limits)].into());
+        scheduler.set_limits(by_name("p", limits));
         Rig { scheduler, route, now: START, last_id: 0, released: Vec::new() }
     }
 
@@ -41,14 +42,14 @@ impl Rig {
         self.scheduler.enqueue(
             self.now,
             &self.route,
-            Ticket { id: Id(self.last_id), queued: self.now, ..ticket },
+            Ticket { id: Id(self.last_id), model: ModelKey::of(&self.route), queued: self.now, ..ticket },
             terms,
         );
         Id(self.last_id)
     }
 
     fn ticket(&self, agent: u64) -> Ticket {
-        Ticket { agent: Some(AgentKey(agent)), since: self.now, ..Ticket::default() }
+        Ticket { model: ModelKey::of(&self.route), agent: Some(AgentKey(agent)), since: self.now, ..Ticket::default() }
     }
 
     fn retry(&self, agent: u64) -> Ticket {
@@ -121,8 +122,12 @@ impl Rig {
     }
 
     fn learned(&self) -> Vec<Learned> {
-        self.scheduler.gate(&self.route).map_or(Vec::new(), |gate| gate.describe(self.now))
+        self.scheduler.gate(&self.route).map_or(Vec::new(), |gate| gate.describe(self.now, ModelKey::of(&self.route)))
     }
+}
+
+fn by_name(name: &str, limits: Limits) -> LimitsByName {
+    LimitsByName { figures: [(name.into(), limits)].into(), ..LimitsByName::default() }
 }
 
 fn requests_left(remaining: f64, resets_in: Millis) -> Allowance {

@@ -50,6 +50,7 @@ fn thrash(seed: u64, asks_for_estimates: bool) -> Vec<(Vec<Id>, Option<Time>)> {
     let (mut queued, mut open, mut polls) = (Vec::new(), Vec::new(), Vec::new());
     for _ in 0..400 {
         rig.now = rig.now + dice.pick(&PAUSES);
+        rig.route.model = dice.pick(&["m", "m", "other"]).into();
         let call = dice.0.random_range(0..10);
         let ids = if call < 5 { &queued } else { &open };
         let id = ids.choose(&mut dice.0).copied().unwrap_or_default();
@@ -84,11 +85,20 @@ fn thrash(seed: u64, asks_for_estimates: bool) -> Vec<(Vec<Id>, Option<Time>)> {
         let (released, before) = (rig.poll(), open.len());
         open.extend(queued.extract_if(.., |id| released.contains(id)));
         assert_eq!(open.len() - before, released.len(), "seed {seed}: only queued tickets are released, once");
-        let wake_at = rig.scheduler.wake_at();
-        assert!(wake_at.is_some() || queued.is_empty() || !open.is_empty(), "seed {seed}: the queue is stranded");
-        polls.push((released, wake_at));
+        polls.push((released, rig.scheduler.wake_at()));
     }
-    polls
+    // Once the provider answers everything, the queue must empty by its own timers.
+    for _ in 0..10_000 {
+        open.drain(..).for_each(|id| rig.answer(id, &[]));
+        open = rig.poll();
+        queued.retain(|id| !open.contains(id));
+        if queued.is_empty() {
+            return polls;
+        } else if open.is_empty() {
+            rig.now = rig.scheduler.wake_at().unwrap_or_else(|| panic!("seed {seed}: the queue is stranded"));
+        }
+    }
+    panic!("seed {seed}: {} tickets are never released", queued.len())
 }
 
 #[test]

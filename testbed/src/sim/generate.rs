@@ -70,6 +70,11 @@ impl Family {
         (Family::OutputTokens, "output tokens"),
         (Family::Ban, "ban"),
     ];
+
+    /// Its name in reports.
+    pub fn name(self) -> &'static str {
+        Family::ALL[self as usize].1
+    }
 }
 
 /// The scenario of a family that `seed` stands for.
@@ -181,8 +186,12 @@ impl Draw {
                 vec![self.metered(Metered::Tokens, MINUTE)]
             }
             Family::Ban => {
-                (self.scenario.ban_ms, self.scenario.steps) = (self.duration(120.0, 600.0), 3 * self.scenario.steps);
-                vec![self.pick(&[requests, requests, tokens])]
+                // The work takes several bans' time, or the first would be all that counts.
+                let requests = self.allowed * self.between(15.0, 30.0);
+                self.scenario.steps = (requests as usize).div_ceil(self.scenario.agents);
+                (self.scenario.ban_ms, self.scenario.tokens.1) = (self.duration(120.0, 600.0), 100.0);
+                let unit = self.pick(&[Metered::Requests, Metered::Requests, Metered::Tokens]);
+                vec![self.metered(unit, MINUTE)]
             }
         }
     }

@@ -13,6 +13,7 @@ use client::Client;
 pub use generate::{Family, generate};
 use plugin::Plugin;
 pub use plugin::Stopwatch;
+use rideout::gate::Tuning;
 use rivals::Backoff;
 pub use rivals::Rival;
 use run::Run;
@@ -44,6 +45,8 @@ pub struct Simulation<'a> {
     pub seed: u64,
     /// Tasks that have not finished by then never will.
     pub horizon: Millis,
+    /// The engine's learner.
+    pub tuning: Tuning,
     /// Times the calls into the engine.
     pub stopwatch: Option<Stopwatch<'a>>,
 }
@@ -51,7 +54,8 @@ pub struct Simulation<'a> {
 impl<'a> Simulation<'a> {
     /// A run of up to six hours.
     pub fn new(scenario: &'a Scenario, policy: Policy, seed: u64) -> Simulation<'a> {
-        Simulation { scenario, policy, seed: seed.wrapping_add(scenario.seed), horizon: 6 * HOUR, stopwatch: None }
+        let (seed, tuning) = (seed.wrapping_add(scenario.seed), Tuning::default());
+        Simulation { scenario, policy, seed, horizon: 6 * HOUR, tuning, stopwatch: None }
     }
 
     /// Plays the run.
@@ -74,7 +78,7 @@ impl<'a> Simulation<'a> {
         match self.policy {
             Policy::Rideout => {
                 let config = self.scenario.plugin_config().unwrap_or_else(|error| panic!("config: {}", error.0));
-                Box::new(Plugin::new(config, seed, self.stopwatch))
+                Box::new(Plugin::new(config, self.tuning, seed, self.stopwatch))
             }
             Policy::Rival(rival) => Box::new(Backoff::new(rival, seed)),
             // It is never rejected, so any policy that sends at once will do.

@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 use rand::SeedableRng;
 use rideout::config::Config;
 use rideout::engine::Engine;
+use rideout::gate::Tuning;
 use rideout::protocol::{
     Action, AgentId, AgentRef, Ending, Event, Exchange, Failure, HttpResponse, Id, Purpose, Reasoning, Route, StepRef,
     TokenUsage,
@@ -50,9 +51,9 @@ pub(super) struct Plugin<'a> {
 }
 
 impl<'a> Plugin<'a> {
-    pub fn new(config: Config, seed: u64, stopwatch: Option<Stopwatch<'a>>) -> Plugin<'a> {
-        let measures = config.limits.values().any(|limits| limits.tpm.is_some());
-        let engine = Engine::new(config, "simulation", seed);
+    pub fn new(config: Config, tuning: Tuning, seed: u64, stopwatch: Option<Stopwatch<'a>>) -> Plugin<'a> {
+        let measures = config.limits.counts_tokens();
+        let engine = Engine::tuned(config, "simulation", seed, tuning);
         let (tasks, askers, host_due) = Default::default();
         Plugin { engine, stopwatch, tasks, askers, last_id: 0, measures, host_due, random: Random::seed_from_u64(seed) }
     }

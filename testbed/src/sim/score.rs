@@ -1,5 +1,7 @@
 //! Marks a policy against the all-knowing scheduler.
 
+use std::fmt::{Display, Formatter};
+
 use super::{Policy, Scenario, Simulation};
 
 /// How a policy did.
@@ -16,18 +18,20 @@ pub struct Score {
 impl Score {
     /// The mean over runs with seeds from 0 up to `seeds`.
     pub fn of(scenario: &Scenario, policy: Policy, seeds: u64) -> Score {
-        let run = |seed| {
-            let ideal = Simulation::new(scenario, Policy::AllKnowing, seed).play();
-            let outcome = Simulation::new(scenario, policy, seed).play();
-            let lost = (outcome.took as f64 / ideal.took.max(1) as f64 - 1.0).max(0.0);
-            Score {
-                finished: outcome.finished as f64 / scenario.agents as f64,
-                lost: (outcome.finished == scenario.agents).then_some(lost),
-                rejected: 100.0 * outcome.rejected as f64 / (scenario.agents * scenario.steps) as f64,
-            }
-        };
+        let run = |seed| Score::of_run(Simulation::new(scenario, policy, seed));
         let mean = Score::mean(&(0..seeds).map(run).collect::<Vec<_>>());
         Score { lost: mean.lost.filter(|_| mean.finished == 1.0), ..mean }
+    }
+
+    /// The score of one run.
+    pub fn of_run(run: Simulation) -> Score {
+        let (ideal, outcome) = (Simulation { policy: Policy::AllKnowing, ..run }.play(), run.play());
+        let (agents, lost) = (run.scenario.agents, (outcome.took as f64 / ideal.took.max(1) as f64 - 1.0).max(0.0));
+        Score {
+            finished: outcome.finished as f64 / agents as f64,
+            lost: (outcome.finished == agents).then_some(lost),
+            rejected: 100.0 * outcome.rejected as f64 / (agents * run.scenario.steps) as f64,
+        }
     }
 
     /// The share finished in whole percent, rounded down so that 100 means all.
@@ -46,5 +50,13 @@ impl Score {
             lost: mean(|score| score.lost),
             rejected: mean(|score| Some(score.rejected)).unwrap_or(0.0),
         }
+    }
+}
+
+/// Tasks finished / time lost / rejections per 100 steps.
+impl Display for Score {
+    fn fmt(&self, formatter: &mut Formatter) -> std::fmt::Result {
+        let lost = self.lost.map_or("-".into(), |lost| format!("{:.1}%", 100.0 * lost));
+        write!(formatter, "{}% / {lost} / {:.1}", self.percent_finished(), self.rejected)
     }
 }

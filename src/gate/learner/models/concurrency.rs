@@ -1,33 +1,35 @@
-//! A cap on open requests.
+//! A cap on open requests. In its series the end of a request takes back what its arrival booked.
 
-use super::{Model, Present};
-use crate::gate::learned::Learned;
-use crate::gate::learner::series::{Moment, Series};
-use crate::signals::Unit;
+use super::*;
 
-#[derive(Clone, Copy, Debug)]
-pub struct Concurrency;
+struct Concurrency;
+
+pub fn spaces(setting: &Setting) -> Vec<Space> {
+    let cap = |share, _, _| setting.space(share, 0, |_| Concurrency);
+    setting.offer(true, vec![cap(1.0, 0.0, 0.0)], cap)
+}
 
 impl Model for Concurrency {
-    fn replay(&mut self, series: &Series, loads: &mut Vec<f64>) {
-        loads.extend(series.trials.iter().map(|trial| trial.open + 1.0));
+    fn replay(&mut self, series: &Series) -> Vec<f64> {
+        // An accept may owe its slot to an end that was heard of just after it left.
+        let load = |trial: &Trial| {
+            let soon = trial.position..series.first_after(trial.leaned, trial.position);
+            series.totals[trial.position] - soon.filter(|&it| series.between(it, it + 1) == 0.0).count() as f64
+        };
+        series.trials.iter().map(load).collect()
     }
 
     /// Nobody knows when a request will end, so this is a guess that recedes until one does.
-    fn falls_to(&self, level: f64, _: &Series, present: &Present) -> Moment {
-        let must_end = present.open - level.floor();
-        if must_end > 0.0 { present.now + must_end * present.duration / present.open } else { Moment::MIN }
+    fn falls_to(&self, level: f64, series: &Series, now: Moment) -> Moment {
+        let open = series.between(0, series.times.len());
+        if open > level { now + (open - level.floor()) * series.duration / open } else { Moment::MIN }
     }
 
-    fn pace(&self, ceiling: f64, present: &Present) -> f64 {
-        present.duration / ceiling
-    }
-
-    fn suits(&self, _: f64, _: f64) -> bool {
-        true
+    fn pace(&self, ceiling: f64, series: &Series) -> f64 {
+        series.duration / ceiling
     }
 
     fn describe(&self, _: Unit, limit: f64) -> Learned {
-        Learned::Concurrency { limit: limit.max(1.0) }
+        Learned::Concurrency { limit }
     }
 }

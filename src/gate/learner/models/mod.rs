@@ -1,119 +1,81 @@
-//! The limiters that a provider may be running, one to a file.
-//!
-//! Windows, buckets and concurrency caps are limiter models: they work out the load that each request met, and leave
-//! the ceiling on that load to be inferred. Outages and random rejection do not depend on load.
+//! The kinds of limiter that a provider may be running, one to a file. Each works out the load that a request met, and
+//! leaves the ceiling on that load to be inferred.
 
-pub mod bucket;
-pub mod change_point;
-pub mod concurrency;
-pub mod fixed;
-pub mod outage;
-pub mod random;
-pub mod shared;
-pub mod shared_bucket;
-pub mod sliding;
-
-use std::ops::Range;
-
-use super::series::{Moment, Series};
+use super::Tuning;
+use super::evidence::Moment;
+use super::series::{Series, Trial};
 use crate::gate::learned::Learned;
 use crate::signals::Unit;
-use crate::time::{MINUTE, Millis, SECOND};
+use crate::time::{MINUTE, Millis};
 
-/// The window lengths that people choose, and how often.
-pub const USUAL_WINDOWS: [(Millis, f64); 14] = [
-    (SECOND, 0.03),
-    (Millis::secs(2), 0.005),
-    (Millis::secs(5), 0.02),
-    (Millis::secs(10), 0.04),
-    (Millis::secs(15), 0.03),
-    (Millis::secs(20), 0.03),
-    (Millis::secs(30), 0.06),
-    (Millis::secs(45), 0.03),
-    (MINUTE, 0.6),
-    (Millis::secs(90), 0.035),
-    (Millis::minutes(2), 0.06),
-    (Millis::minutes(3), 0.025),
-    (Millis::minutes(5), 0.025),
-    (Millis::minutes(10), 0.01),
-];
-
-/// The route at the instant of a forecast.
-#[derive(Clone, Copy, Debug)]
-pub struct Present {
-    pub now: Moment,
-    /// Requests open.
-    pub open: f64,
-    /// Requests open or waiting.
-    pub agents: f64,
-    /// How long a request usually stays open.
-    pub duration: f64,
+macro_rules! kinds {
+    ($($kind:ident),*) => {
+        $(mod $kind;)*
+        pub fn spaces(setting: &Setting) -> Vec<Space> {
+            [$($kind::spaces(setting)),*].into_iter().flatten().collect()
+        }
+    };
 }
 
-impl Present {
-    /// What is assumed of a route until its requests have been timed.
-    pub const TYPICAL: Present = Present { now: 0.0, open: 0.0, agents: 1.0, duration: 5000.0 };
-}
+kinds!(bucket, concurrency, fixed, sliding);
 
-/// A way of measuring load.
-pub trait Model {
-    /// Appends the load of each trial, its own cost included. Timing is uncertain, so an accept gets the least load
-    /// that it may have met and a rejection the most: the true model is then never contradicted.
-    fn replay(&mut self, series: &Series, loads: &mut Vec<f64>);
+/// The range of a window's length.
+const WINDOWS: (f64, f64) = (1000.0, 600_000.0);
 
-    /// When the load will surely have fallen to `level`, if nothing more is sent. It may be in the past.
-    fn falls_to(&self, level: f64, series: &Series, present: &Present) -> Moment;
-
+/// A limiter whose figures are known, but for its ceiling.
+pub trait Model: Send + Sync {
+    /// The load that each trial met, without its own cost.
+    fn replay(&mut self, series: &Series) -> Vec<f64>;
+    /// When the load will surely have fallen to `level`, if nothing more is sent. It may be before `now`.
+    fn falls_to(&self, level: f64, series: &Series, now: Moment) -> Moment;
     /// The time in which a cost of one is served, in the long run.
-    fn pace(&self, ceiling: f64, present: &Present) -> f64;
-
-    /// How many times less a delay costs than that pace suggests, because the allowance waits for a late request.
-    /// `fill` is the share of the ceiling that the request takes.
-    fn forgiveness(&self, _fill: f64) -> f64 {
-        1.0
-    }
-
-    /// The room worth keeping free beyond a request's own, as a share of it.
-    fn reserve(&self, _fill: f64) -> f64 {
-        0.0
-    }
-
-    /// Whether a limit quoted for `window` can be this model's ceiling.
-    fn suits(&self, window: f64, limit: f64) -> bool;
-
-    /// Where the ceiling is especially likely to lie.
-    fn usual_ceiling(&self) -> Option<Range<f64>> {
-        None
-    }
-
+    fn pace(&self, ceiling: f64, series: &Series) -> f64;
     fn describe(&self, unit: Unit, ceiling: f64) -> Learned;
 }
 
-/// Any of the models, small enough to copy.
-#[derive(Clone, Copy, Debug)]
-pub enum Candidate {
-    Sliding(sliding::Sliding),
-    Fixed(fixed::Fixed),
-    Bucket(bucket::Bucket),
-    Concurrency(concurrency::Concurrency),
+/// What a kind's spaces are made for.
+pub struct Setting<'a> {
+    pub series: &'a Series,
+    /// The window and the ceiling of each limit that the provider has quoted in the series' unit.
+    pub quotes: Vec<(f64, f64)>,
+    /// When the learner woke. Phases count from there, so that they mean the same in each refit.
+    pub woke: Moment,
+    pub tuning: &'a Tuning,
 }
 
-impl Candidate {
-    pub fn model(&self) -> &dyn Model {
-        match self {
-            Candidate::Sliding(model) => model,
-            Candidate::Fixed(model) => model,
-            Candidate::Bucket(model) => model,
-            Candidate::Concurrency(model) => model,
+/// Where a limiter lies in its space. The prior is even in each coordinate, from 0 to 1.
+pub type Point = [f64; 2];
+
+/// Limiters of one kind that differ in up to two figures.
+pub struct Space {
+    pub prior: f64,
+    /// How many of a point's coordinates matter.
+    pub axes: usize,
+    pub quoted_ceiling: Option<f64>,
+    pub at: Box<dyn Fn(Point) -> Box<dyn Model> + Send>,
+}
+
+impl Setting<'_> {
+    /// A `share` of a kind's limiters.
+    fn space<M: Model + 'static>(&self, share: f64, axes: usize, at: impl Fn(Point) -> M + Send + 'static) -> Space {
+        Space {
+            prior: share * self.tuning.kind_prior,
+            axes,
+            quoted_ceiling: None,
+            at: Box::new(move |it| Box::new(at(it))),
         }
     }
 
-    pub fn model_mut(&mut self) -> &mut dyn Model {
-        match self {
-            Candidate::Sliding(model) => model,
-            Candidate::Fixed(model) => model,
-            Candidate::Bucket(model) => model,
-            Candidate::Concurrency(model) => model,
-        }
+    /// A kind's `own` spaces, and one that is `made` from each quote. None, if it does not count what the series does.
+    fn offer(&self, counts_open: bool, own: Vec<Space>, made: impl Fn(f64, f64, f64) -> Space) -> Vec<Space> {
+        let quoted =
+            |&(window, limit)| Space { quoted_ceiling: Some(limit), ..made(self.tuning.quoted_prior, window, limit) };
+        let all = own.into_iter().chain(self.quotes.iter().map(quoted));
+        all.filter(|_| counts_open == (self.series.measure.unit == Unit::Concurrency)).collect()
     }
+}
+
+/// The point at `share` of a range, in its logarithm.
+pub fn by_ratio((least, most): (f64, f64), share: f64) -> f64 {
+    least * libm::pow(most / least, share)
 }

@@ -1,42 +1,36 @@
 //! A sliding window: each request counts for one window length from its arrival.
 
-use super::{Model, Present};
-use crate::gate::learned::Learned;
-use crate::gate::learner::series::{Moment, Series};
-use crate::signals::Unit;
-use crate::time::Millis;
+use super::*;
 
-#[derive(Clone, Copy, Debug)]
-pub struct Sliding {
-    pub length: f64,
+struct Sliding(f64);
+
+pub fn spaces(setting: &Setting) -> Vec<Space> {
+    let known = |share, length, _| setting.space(share, 0, move |_| Sliding(length));
+    let any = setting.space(1.0 - setting.tuning.minute_share, 1, |[x, _]| Sliding(by_ratio(WINDOWS, x)));
+    setting.offer(false, vec![known(setting.tuning.minute_share, MINUTE.as_f64(), 0.0), any], known)
 }
 
 impl Model for Sliding {
-    fn replay(&mut self, series: &Series, loads: &mut Vec<f64>) {
-        let (mut surely_in, mut maybe_in) = (0, 0);
-        loads.extend(series.trials.iter().map(|trial| {
-            let (oldest, reach) = match trial.was_accepted() {
-                true => (&mut surely_in, self.length - series.slack),
-                false => (&mut maybe_in, self.length + series.slack),
-            };
-            *oldest = series.first_after(trial.at - reach, *oldest);
-            series.between(*oldest, trial.position) + trial.cost
-        }));
+    fn replay(&mut self, series: &Series) -> Vec<f64> {
+        // Rejections and accepts lean opposite ways, so each has its own oldest booking.
+        let mut oldest = [0, 0];
+        let load = |trial: &Trial| {
+            let oldest = &mut oldest[usize::from(trial.rejections == 0)];
+            *oldest = series.first_after(trial.leaned - self.0, *oldest);
+            series.between(*oldest, trial.position)
+        };
+        series.trials.iter().map(load).collect()
     }
 
-    fn falls_to(&self, level: f64, series: &Series, _: &Present) -> Moment {
-        series.sheds_to(level).map_or(Moment::MIN, |booked| booked + self.length + series.slack)
+    fn falls_to(&self, level: f64, series: &Series, _: Moment) -> Moment {
+        series.sheds_to(level).map_or(Moment::MIN, |booked| booked + self.0 + series.slack)
     }
 
-    fn pace(&self, ceiling: f64, _: &Present) -> f64 {
-        self.length / ceiling
-    }
-
-    fn suits(&self, window: f64, _: f64) -> bool {
-        self.length == window
+    fn pace(&self, ceiling: f64, _: &Series) -> f64 {
+        self.0 / ceiling
     }
 
     fn describe(&self, unit: Unit, limit: f64) -> Learned {
-        Learned::Window { unit, limit, window: Millis::from_f64(self.length) }
+        Learned::Window { unit, limit, window: Millis::from_f64(self.0) }
     }
 }

@@ -49,21 +49,16 @@ fn table(columns: &[&str], families: &[(Family, &str)], score: impl Fn(Family, u
         let row = all.iter_mut().enumerate().map(|(column, all)| {
             let scores = score(family, column);
             all.extend_from_slice(&scores);
-            cell(&Score::mean(&scores))
+            Score::mean(&scores).to_string()
         });
         print_row(name, row);
     }
     let overall: Vec<_> = all.iter().map(|scores| Score::mean(scores)).collect();
-    print_row(&format!("all {}", all[0].len()), overall.iter().map(cell));
+    print_row(&format!("all {}", all[0].len()), overall.iter().map(Score::to_string));
     overall
 }
 
 fn print_row(name: &str, cells: impl Iterator<Item = String>) {
     let cells: String = cells.map(|cell| format!(" {cell:>21} |")).collect();
     println!("| {name:17} |{cells}");
-}
-
-fn cell(score: &Score) -> String {
-    let lost = score.lost.map_or("-".into(), |lost| format!("{:.1}%", 100.0 * lost));
-    format!("{}% / {lost} / {:.1}", score.percent_finished(), score.rejected)
 }

@@ -15,16 +15,17 @@ const SOAK: &str = "{noisy: true, tokens: [10000, 0], limiter: {kind: sliding-wi
 const SOAK_AGENTS: usize = 2000;
 const SOAK_DAYS: Millis = 7;
 
-const CROWDS: &str = "
-- {name: sliding window, limiter: {kind: sliding-window, limit: 120}}
-- {name: token bucket, limiter: {kind: token-bucket, limit: 3000000, unit: tokens}}
-- {name: concurrency, limiter: {kind: concurrency, limit: 20}}
-- name: two limits and random
-  limiter: [{kind: fixed-window, limit: 200}, {kind: concurrency, limit: 30}, {kind: crowded, rejectRatio: 0.2}]
-- {name: true headers, allowanceHeaders: true, limiter: {kind: sliding-window, limit: 600}}
+/// The limits grow with the number of agents.
+const LIMITED: &str = "
+- {limiter: {kind: sliding-window, limit: AGENTS}}
+- {limiter: {kind: token-bucket, limit: AGENTS0000, unit: tokens}, outputWeight: 5}
+- {limiter: {kind: concurrency, limit: SLOTS}}
+- limiter: [{kind: fixed-window, limit: AGENTS}, {kind: concurrency, limit: SLOTS}, {kind: crowded, rejectRatio: 0.2}]
+- {limiter: {kind: sliding-window, limit: AGENTS}, models: 2}
+- {limiter: {kind: sliding-window, limit: AGENTS}, allowanceHeaders: true}
 ";
-const CROWD_AGENTS: usize = 200;
-const CROWD_STEPS: usize = 25;
+/// The agents, and the steps of each.
+const TEAMS: [(usize, usize); 3] = [(2, 150), (8, 80), (200, 25)];
 /// Each run is repeated and each call's quickest time is kept, which leaves out the machine's other work.
 const REPEATS: usize = 3;
 
@@ -50,18 +51,26 @@ pub fn soak() {
     }
 }
 
-/// Prints percentiles of the time of one call into the engine.
+/// Prints percentiles of the time of one call into the engine, each for the limiter on which it is highest.
 pub fn latency() {
-    println!("| limiter | calls | median, µs | 99th percentile | 99.9th | slowest |\n|---|---|---|---|---|---|");
-    for scenario in scenarios(CROWDS) {
-        let scenario =
-            Scenario { agents: CROWD_AGENTS, steps: CROWD_STEPS, noisy: true, tokens: (10_000.0, 500.0), ..scenario };
-        let repeats = (0..REPEATS).map(|_| time_calls(&scenario));
-        let quickest = repeats.reduce(|a, b| a.into_iter().zip(b).map(|(a, b)| a.min(b)).collect());
-        let mut calls = quickest.unwrap_or_default();
-        calls.sort_unstable();
-        let at = |share: f64| calls[((calls.len() - 1) as f64 * share) as usize].as_micros();
-        println!("| {} | {} | {} | {} | {} | {} |", scenario.name, calls.len(), at(0.5), at(0.99), at(0.999), at(1.0));
+    println!("| agents | median, µs | 99th percentile | 99.9th | slowest |\n|---|---|---|---|---|");
+    for (agents, steps) in TEAMS {
+        let limits =
+            LIMITED.replace("AGENTS", &(3 * agents).to_string()).replace("SLOTS", &agents.div_ceil(7).to_string());
+        let mut worst = [Duration::ZERO; 4];
+        for scenario in scenarios(&limits) {
+            let output_weight = scenario.output_weight.or(Some(1.0));
+            let scenario =
+                Scenario { agents, steps, noisy: true, tokens: (10_000.0, 100.0), output_weight, ..scenario };
+            let repeats = (0..REPEATS).map(|_| time_calls(&scenario));
+            let quickest = repeats.reduce(|a, b| a.into_iter().zip(b).map(|(a, b)| a.min(b)).collect());
+            let mut calls = quickest.unwrap_or_default();
+            calls.sort_unstable();
+            for (worst, share) in worst.iter_mut().zip([0.5, 0.99, 0.999, 1.0]) {
+                *worst = calls[((calls.len() - 1) as f64 * share) as usize].max(*worst);
+            }
+        }
+        println!("| {agents} | {} |", worst.map(|time| time.as_micros().to_string()).join(" | "));
     }
 }
 

@@ -1,5 +1,6 @@
 //! Measures the real engine in the simulator. `docs/benchmarks.md` holds the figures.
 
+mod ablate;
 mod chart;
 mod compare;
 mod cost;
@@ -19,7 +20,7 @@ struct Options {
     #[arg(long, global = true, default_value_t = 30)]
     scenarios: u64,
     /// The seed of the first. The gate was tuned on lower seeds.
-    #[arg(long, global = true, default_value_t = 200_000)]
+    #[arg(long, global = true, default_value_t = 300_000)]
     seed: u64,
     /// Where to draw the chart.
     #[arg(long, default_value = concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/img/benchmark.svg"))]
@@ -36,11 +37,13 @@ enum Command {
         #[arg(long, default_value_t = 5)]
         seeds: u64,
     },
+    /// Turns off each of the learner's mechanisms in turn.
+    Ablate,
     /// Compares four processes that share a key with one process.
     Processes,
     /// Runs 2,000 agents for a week of virtual time, and reports memory and cost by the day.
     Soak,
-    /// Times every call into the engine with 200 agents queued.
+    /// Times every call into the engine with 2, 8 and 200 agents.
     Latency,
 }
 
@@ -50,6 +53,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     match options.command {
         None => std::fs::write(&options.chart, chart::draw(&compare::policies(seeds)))?,
         Some(Command::Predict { file, seeds }) => predict::predict(&std::fs::read_to_string(file)?, seeds)?,
+        Some(Command::Ablate) => ablate::ablate(seeds),
         Some(Command::Processes) => compare::processes(seeds),
         Some(Command::Soak) => cost::soak(),
         Some(Command::Latency) => cost::latency(),
