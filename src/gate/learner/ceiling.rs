@@ -1,10 +1,7 @@
 //! From the loads that a limiter would have seen: where its ceiling lies, and which rejections it explains.
 
-use super::Tuning;
-use super::closure::tail;
-use super::evidence::Rejections;
-use super::models::Model;
 use super::series::{Series, Trial};
+use super::{Tuning, closure::tail, evidence::Rejections, models::Model};
 use crate::signals::Unit;
 
 /// A ceiling of at least `low` and below `high`.

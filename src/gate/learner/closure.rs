@@ -1,9 +1,7 @@
 //! Spells in which everything is rejected: outages, which begin by chance, and bans, which begin at a limit.
 
-use super::Tuning;
 use super::evidence::{Moment, Rejections};
-use super::series::Series;
-use super::timeline::Arrival;
+use super::{Tuning, series::Series, timeline::Arrival};
 use crate::time::MINUTE;
 
 /// Rejections with no accept between them. The longer a closure has lasted, the longer it is expected to go on.

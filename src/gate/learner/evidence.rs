@@ -2,9 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use super::Tuning;
-use super::latency::Latency;
 use super::timeline::{Arrival, Timeline};
+use super::{Tuning, latency::Latency};
 use crate::gate::history::{Attempt, History, MEMORY, Outcome, Quote};
 use crate::gate::observation::Scope;
 use crate::gate::{LINGER, breaker::SLOWEST_REJECTION};

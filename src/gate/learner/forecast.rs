@@ -2,15 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use super::Tuning;
-use super::evidence::Evidence;
 use super::hypothesis::{Cause, Groups, Hypothesis};
-use super::models::by_ratio;
 use super::plan::{Outlook, Prospect};
 use super::series::{Measure, Series};
-use crate::gate::constraint::Query;
-use crate::gate::learned::Learned;
+use super::{Tuning, evidence::Evidence, models::by_ratio};
 use crate::gate::observation::{ModelKey, Scope, Usage};
+use crate::gate::{constraint::Query, learned::Learned};
 use crate::time::{Millis, Time};
 
 /// How many providers are drawn. Each is as likely as any other.

@@ -3,11 +3,8 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::Tuning;
-use super::closure::Closure;
 use super::evidence::{Evidence, Rejections};
-use super::forecast::DRAWS;
-use super::models::Model;
+use super::{Tuning, closure::Closure, forecast::DRAWS, models::Model};
 use crate::gate::observation::Scope;
 
 #[derive(Clone)]

@@ -23,12 +23,10 @@ use plan::Outlook;
 use refit::Refit;
 pub use tuning::Tuning;
 
-use super::LINGER;
-use super::breaker::LONGEST_GAP;
 use super::constraint::{Constraint, Flight, Opening, Query};
 use super::history::{History, JITTER, Outcome, Serial};
-use super::learned::Learned;
 use super::observation::{ModelKey, Scope, Seen};
+use super::{LINGER, breaker::LONGEST_GAP, learned::Learned};
 use crate::time::{MINUTE, Millis, Time};
 
 /// It wakes at a rejection, and sleeps when nothing has been rejected or held for a while.
@@ -132,7 +130,7 @@ impl Constraint for Learner {
         }
         if let Some((preview, unbooked)) = self.pending.as_mut().filter(|_| now > self.worked_at) {
             self.worked_at = now;
-            if self.refit.advance(self.woke, &self.tuning) {
+            if self.refit.advance(&self.tuning) {
                 preview.get_or_insert_with(|| self.refit.forecast(&self.tuning));
             } else {
                 let forecast = self.forecast.insert(self.refit.forecast(&self.tuning));

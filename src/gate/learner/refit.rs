@@ -2,7 +2,6 @@
 
 use std::{iter::repeat, sync::Arc};
 
-use super::closure::Closure;
 use super::evidence::Evidence;
 use super::forecast::{Forecast, spread};
 use super::hypothesis::{Cause, Chance, Explanation, Groups};
@@ -10,7 +9,7 @@ use super::models::{self, Point, Setting, Space};
 use super::series::{Measure, Series};
 use super::{Tuning, ceiling};
 use crate::signals::Unit;
-use crate::time::{MINUTE, Time};
+use crate::time::MINUTE;
 
 /// The finest detail that is searched for, as a share of an axis.
 const FINEST: f64 = 3e-5;
@@ -48,19 +47,15 @@ impl Refit {
     /// Starts again on new evidence. Only where to look closest carries over.
     pub fn restart(&mut self, evidence: Evidence, tuning: &Tuning) {
         let focuses: Vec<_> = self.searches.iter().map(|search| (search.key, search.focus.0)).collect();
-        let all = evidence
-            .timelines
-            .iter()
-            .zip(0..)
-            .map(|(it, index)| Measure::all(it, tuning).into_iter().zip(repeat(index)));
-        let mut measures: Vec<_> = all.flatten().collect();
+        let all = evidence.timelines.iter().map(|timeline| Measure::all(timeline, tuning));
+        let mut measures = Vec::from_iter(all.zip(0..).flat_map(|(own, index)| own.into_iter().zip(repeat(index))));
         measures.sort_by_key(|&((measure, _), _)| focuses.first().is_none_or(|&((best, _), _)| best != measure));
         let (chance, measures, samples) = (Chance::new(&evidence, tuning), measures.into_iter(), self.samples);
         *self = Refit { evidence, chance, measures, focuses, samples, ..Refit::default() };
     }
 
     /// Surveys one measure, or else refines the best spaces once. Returns false if there is nothing left to do.
-    pub fn advance(&mut self, woke: Time, tuning: &Tuning) -> bool {
+    pub fn advance(&mut self, tuning: &Tuning) -> bool {
         let Some(((measure, factor), timeline)) = self.measures.next() else {
             let promise = |search: &Search| search.score / search.rounds * f64::from(search.space.axes > 0);
             self.searches.sort_by(|a, b| promise(b).total_cmp(&promise(a)));
@@ -73,8 +68,8 @@ impl Refit {
         let counts = |unit| unit == measure.unit || (unit, measure.unit) == (Unit::InputTokens, Unit::Tokens);
         let quotes = self.evidence.quotes.iter().filter(|quote| counts(quote.unit));
         let quotes = quotes.map(|quote| (quote.window.unwrap_or(MINUTE).as_f64(), quote.limit)).collect();
-        let spaces =
-            models::spaces(&Setting { series: &series, quotes, woke: (woke - self.evidence.origin).as_f64(), tuning });
+        let (closures, origin) = (&self.evidence.timelines[timeline].closures, self.evidence.origin.0 as f64);
+        let spaces = models::spaces(&Setting { series: &series, quotes, closures, origin, tuning });
         self.series.push(series);
         for (space, key) in spaces.into_iter().zip((0..).map(|index| (measure, index))) {
             let focus = (self.focuses.iter().find(|last| last.0 == key).map_or([0.5; 2], |last| last.1), 0.0);
@@ -87,9 +82,7 @@ impl Refit {
 
     /// What to expect of the provider, on the search so far.
     pub fn forecast(&self, tuning: &Tuning) -> Forecast {
-        let closures = self.evidence.timelines.iter().flat_map(|it| it.closures.iter().zip(repeat(it.scope)));
-        let prior = |it: &Closure| tuning.outage_prior * it.likelihood * it.prior(tuning);
-        let outages = Vec::from_iter(closures.map(|(it, scope)| (it.rejections, prior(it), Cause::Outage(scope, *it))));
+        let outages = Vec::from_iter(self.evidence.timelines.iter().flat_map(|timeline| timeline.outages(tuning)));
         let mut groups = Groups::default();
         outages.iter().for_each(|outage| groups.add(outage, 1.0));
         self.searches.iter().for_each(|it| it.explanations.iter().for_each(|found| groups.add(found, 1.0 / it.rounds)));

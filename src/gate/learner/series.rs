@@ -1,9 +1,8 @@
 //! The attempts as one limiter would count them.
 
-use super::Tuning;
-use super::closure::Closure;
 use super::evidence::{Moment, Rejections};
 use super::timeline::{Arrival, Timeline};
+use super::{Tuning, closure::Closure};
 use crate::gate::observation::{Scope, Usage};
 use crate::signals::Unit;
 

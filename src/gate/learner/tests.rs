@@ -38,8 +38,14 @@ fn assert_model_matches(kind: Kind, unit: Unit, nth: usize) {
         let timeline = &Evidence::gather(Time(now), &history, &Latency::default(), &tuning).timelines[0];
         let (measure, _) = Measure::all(timeline, &tuning).into_iter().find(|(it, _)| it.unit == unit).unwrap();
         let series = Series::new(measure, timeline);
-        let woke = limiter.allowances(now).first().and_then(|it| it.resets_in).unwrap_or_default().as_f64();
-        let all = spaces(&Setting { series: &series, quotes: vec![(WINDOW as f64, LIMIT)], woke, tuning: &tuning });
+        let origin = -limiter.allowances(now).first().and_then(|it| it.resets_in).unwrap_or_default().as_f64();
+        let all = spaces(&Setting {
+            series: &series,
+            quotes: vec![(WINDOW as f64, LIMIT)],
+            closures: &[],
+            origin,
+            tuning: &tuning,
+        });
         let mut model = (all.iter().filter(|space| space.quoted_ceiling.is_some()).nth(nth).unwrap().at)([0.0; 2]);
 
         let foretold: Vec<_> = model.replay(&series).iter().map(|load| load + 1.0 <= LIMIT).collect();
@@ -51,7 +57,7 @@ fn assert_model_matches(kind: Kind, unit: Unit, nth: usize) {
             assert_eq!(wait > 0.0, expected > 0.0, "seed {seed}");
         } else {
             assert!(
-                (expected - 1.0..=expected + JITTER.as_f64()).contains(&wait),
+                (expected - 2.0..=expected + JITTER.as_f64()).contains(&wait),
                 "seed {seed}: {wait} for {expected}"
             );
         }

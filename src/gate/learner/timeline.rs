@@ -1,8 +1,8 @@
 //! One scope's attempts, in the order in which they probably arrived.
 
-use super::Tuning;
-use super::closure::Closure;
 use super::evidence::{Moment, Rejections};
+use super::hypothesis::{Cause, Explanation};
+use super::{Tuning, closure::Closure};
 use crate::gate::observation::{Scope, Usage};
 use crate::gate::{configured::SLOT_GUESS, history::JITTER};
 
@@ -62,5 +62,14 @@ impl Timeline {
         durations.sort_by(f64::total_cmp);
         let duration = durations.get(durations.len() / 2).map_or(SLOT_GUESS.as_f64(), |it| it.max(JITTER.as_f64()));
         Timeline { scope, closures: Closure::all(&arrivals), arrivals, ends, duration, slack }
+    }
+
+    /// Each closure as an outage. One that is on at the first request may have begun at any time before.
+    pub fn outages(&self, tuning: &Tuning) -> impl Iterator<Item = Explanation> {
+        self.closures.iter().map(|it| {
+            let onsets = if self.arrivals[0].rejection & it.rejections == 0 { 1 } else { tuning.early_accepts };
+            let prior = onsets as f64 * tuning.outage_prior * it.likelihood * it.prior(tuning);
+            (it.rejections, prior, Cause::Outage(self.scope, *it))
+        })
     }
 }

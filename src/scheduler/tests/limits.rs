@@ -127,7 +127,7 @@ fn a_limit_quoted_in_an_error_is_believed_after_one_rejection() {
     let mut rig = Rig::unlimited();
     for _ in 0..12 {
         rig.serve(&[]);
-        rig.now = rig.now + SECOND;
+        rig.now = rig.now + Millis::secs(5);
     }
     let (id, _) = rig.send(rig.ticket(1));
     let window = Millis::minutes(5);

@@ -6,7 +6,8 @@ struct Concurrency;
 
 pub fn spaces(setting: &Setting) -> Vec<Space> {
     let cap = |share, _, _| setting.space(share, 0, |_| Concurrency);
-    setting.offer(true, vec![cap(1.0, 0.0, 0.0)], cap)
+    // It stands beside three kinds of limit on a rate, and is as common as they together.
+    setting.offer(true, vec![cap(3.0, 0.0, 0.0)], cap)
 }
 
 impl Model for Concurrency {

@@ -8,11 +8,18 @@ struct Fixed {
     edge: Moment,
 }
 
-pub fn spaces(setting @ &Setting { woke, tuning, .. }: &Setting) -> Vec<Space> {
-    let fixed = move |length, phase: f64| Fixed { length, edge: woke + phase * length };
-    let known = |share, length, _| setting.space(share, 1, move |[x, _]| fixed(length, x));
-    let any = setting.space(1.0 - tuning.minute_share, 2, move |[x, y]| fixed(by_ratio(WINDOWS, x), y));
-    setting.offer(false, vec![known(tuning.minute_share, MINUTE.as_f64(), 0.0), any], known)
+pub fn spaces(
+    setting @ &Setting { origin, closures, tuning: &Tuning { minute_share, .. }, .. }: &Setting,
+) -> Vec<Space> {
+    let within = |length, (from, span): (f64, f64), at: f64| Fixed { length, edge: from + at * span };
+    let known = |share, length, _| setting.space(share, 1, move |[x, _]| within(length, (-origin % length, length), x));
+    // Of other lengths there are too many to search, but an edge lies where a closure has ended. That is about as
+    // large a share of all edges as it is of the closure.
+    let ends = closures.iter().filter(|it| !it.is_on() && it.longest > WINDOWS.0);
+    let ends = ends.map(|it| (1.0 - it.shortest / it.longest, (it.since + it.shortest, it.longest - it.shortest)));
+    let (share, span) = ends.min_by(|a, b| a.0.total_cmp(&b.0)).unwrap_or((1.0, (0.0, WINDOWS.1)));
+    let any = setting.space(share * (1.0 - minute_share), 2, move |[x, y]| within(by_ratio(WINDOWS, x), span, y));
+    setting.offer(false, vec![known(minute_share, MINUTE.as_f64(), 0.0), any], known)
 }
 
 impl Fixed {

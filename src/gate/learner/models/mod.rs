@@ -1,9 +1,8 @@
 //! The kinds of limiter that a provider may be running, one to a file. Each works out the load that a request met, and
 //! leaves the ceiling on that load to be inferred.
 
-use super::Tuning;
-use super::evidence::Moment;
 use super::series::{Series, Trial};
+use super::{Tuning, closure::Closure, evidence::Moment};
 use crate::gate::learned::Learned;
 use crate::signals::Unit;
 use crate::time::{MINUTE, Millis};
@@ -38,8 +37,9 @@ pub struct Setting<'a> {
     pub series: &'a Series,
     /// The window and the ceiling of each limit that the provider has quoted in the series' unit.
     pub quotes: Vec<(f64, f64)>,
-    /// When the learner woke. Phases count from there, so that they mean the same in each refit.
-    pub woke: Moment,
+    pub closures: &'a [Closure],
+    /// The time since the Unix epoch. Phases count from there, so that they mean the same in each refit.
+    pub origin: f64,
     pub tuning: &'a Tuning,
 }
 
@@ -58,12 +58,8 @@ pub struct Space {
 impl Setting<'_> {
     /// A `share` of a kind's limiters.
     fn space<M: Model + 'static>(&self, share: f64, axes: usize, at: impl Fn(Point) -> M + Send + 'static) -> Space {
-        Space {
-            prior: share * self.tuning.kind_prior,
-            axes,
-            quoted_ceiling: None,
-            at: Box::new(move |it| Box::new(at(it))),
-        }
+        let prior = share * self.tuning.kind_prior;
+        Space { prior, axes, quoted_ceiling: None, at: Box::new(move |point| Box::new(at(point))) }
     }
 
     /// A kind's `own` spaces, and one that is `made` from each quote. None, if it does not count what the series does.
