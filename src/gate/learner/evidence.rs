@@ -64,7 +64,7 @@ impl Evidence {
             spared.extend(is_accepted.then_some(model));
             let is_sampled = spared.len() <= tuning.accepts || index % attempts.len().div_ceil(tuning.accepts) == 0;
             let is_tested =
-                rejection != 0 || (is_accepted && index < settled && (is_sampled || refused(1, 5).count() > 0));
+                rejection != 0 || (is_accepted && index < settled && (is_sampled || refused(1, 3).count() > 0));
             let [left, closed_until] = [at, at + wait.unwrap_or_default()].map(|time| (time - now).as_f64());
             let (ended, takes_room) = (ended.map(|end| (end - now).as_f64()), outcome.takes_room());
             let arrival = Arrival { left, ended, size, takes_room, is_accepted, is_tested, ..Arrival::default() };

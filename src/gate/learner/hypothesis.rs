@@ -23,7 +23,6 @@ pub struct Hypothesis {
     /// What each of its causes explains, ascending.
     pub causes: Vec<Rejections>,
     pub unexplained: Rejections,
-    /// Not normalised.
     pub posterior: f64,
 }
 

@@ -127,6 +127,8 @@ impl Constraint for Learner {
         if self.pending.is_none() && self.news >= 1.0 && now > self.worked_at {
             self.refit.restart(Evidence::gather(now, history, &self.latency, &self.tuning), &self.tuning);
             (self.pending, self.news) = (Some((None, Vec::new())), 0.0);
+            // Reading a long history is a slice in itself.
+            self.worked_at = if history.from(0).nth(self.tuning.round / 4).is_some() { now } else { self.worked_at };
         }
         if let Some((preview, unbooked)) = self.pending.as_mut().filter(|_| now > self.worked_at) {
             self.worked_at = now;

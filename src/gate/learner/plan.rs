@@ -28,8 +28,8 @@ impl Outlook {
         for ruled_out in (0..self.0.len()).rev() {
             let (mut least, mut wasted, mut urgency, mut last) = (f64::INFINITY, 0.0, 0.0, 0.0);
             for (prospect, rest) in self.0[ruled_out..].iter().zip(&rest[ruled_out + 1..]) {
-                (wasted, urgency, last) =
-                    (wasted + urgency * (prospect.wait - last), urgency + prospect.urgency, prospect.wait);
+                wasted += urgency * (prospect.wait - last);
+                (urgency, last) = (urgency + prospect.urgency, prospect.wait);
                 if wasted + rest < least {
                     (least, first_try) = (wasted + rest, prospect.wait);
                 }

@@ -92,14 +92,15 @@ impl Refit {
     /// One round in one space. The first begins at the last refit's best point.
     fn sample(&mut self, index: usize, tuning: &Tuning) {
         let Search { series, space, focus, score, rounds, explanations, .. } = &mut self.searches[index];
-        let count = if space.axes == 0 { 1 } else { tuning.samples };
+        let each = self.series[*series].trials.len() + tuning.accepts;
+        let count = if space.axes == 0 { 1 } else { tuning.round.div_ceil(each) };
         for nth in 0..count {
             self.samples += 1;
             let (mut point, stays) = (focus.0, nth == 0 && *rounds == 0.0);
             let dice = |axis| if stays { 0.75 } else { spread(self.samples, axis) };
             let density: f64 = (0..space.axes).map(|axis| propose(&mut point[axis], dice(axis))).product();
             let (mut model, share) = ((space.at)(point), space.prior / density / count as f64);
-            let fits = ceiling::fits(&mut *model, &self.series[*series], space.quoted_ceiling, tuning);
+            let fits = ceiling::fits(&mut *model, &self.series[*series], space.quoted, tuning);
             let model = Arc::from(model);
             for fit in fits.into_iter().flatten() {
                 let posterior = fit.weight * self.chance.of(self.evidence.rejections & !fit.rejections);

@@ -46,7 +46,7 @@ fn assert_model_matches(kind: Kind, unit: Unit, nth: usize) {
             origin,
             tuning: &tuning,
         });
-        let mut model = (all.iter().filter(|space| space.quoted_ceiling.is_some()).nth(nth).unwrap().at)([0.0; 2]);
+        let mut model = (all.iter().filter(|space| space.quoted.is_some()).nth(nth).unwrap().at)([0.0; 2]);
 
         let foretold: Vec<_> = model.replay(&series).iter().map(|load| load + 1.0 <= LIMIT).collect();
         let accepted: Vec<_> = series.trials.iter().map(|trial| trial.rejections == 0).collect();

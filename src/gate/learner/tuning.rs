@@ -59,10 +59,10 @@ tuning! {
     flood: usize = 16,
     /// This many of the latest accepts are tested, as many spread over the rest, and those next to a rejection.
     accepts: usize = 48,
-    /// How many limiters a round tries in each space.
-    samples: usize = 32,
+    /// How many trials a round replays in each space, which bounds the time of a call.
+    round: usize = 2000,
     /// How many more rounds the best spaces get.
-    refinements: usize = 5,
+    refinements: usize = 10,
     /// How many of the best spaces are refined, and how many of the best hypotheses are given another cause.
     beam: usize = 4,
     /// The most causes in one hypothesis, for each scope.
@@ -77,9 +77,9 @@ tuning! {
     doubtful: f64 = 0.3,
     /// A probe goes between half of this share of a hold and all of it.
     probe_point: f64 = 0.9,
-    /// A limit is probed after this share of its age,
+    /// A limit is probed after this share of its age.
     probe_gap_per_age: f64 = 0.5,
-    /// but no sooner than this.
+    /// The least time between such probes.
     shortest_probe_gap: f64 = 55_000.0,
     /// Silence means acceptance after this many times the round trip of a slow rejection.
     quiet_ratio: f64 = 1.5,

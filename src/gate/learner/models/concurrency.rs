@@ -13,11 +13,9 @@ pub fn spaces(setting: &Setting) -> Vec<Space> {
 impl Model for Concurrency {
     fn replay(&mut self, series: &Series) -> Vec<f64> {
         // An accept may owe its slot to an end that was heard of just after it left.
-        let load = |trial: &Trial| {
-            let soon = trial.position..series.first_after(trial.leaned, trial.position);
-            series.totals[trial.position] - soon.filter(|&it| series.between(it, it + 1) == 0.0).count() as f64
-        };
-        series.trials.iter().map(load).collect()
+        let soon = |trial: &Trial| trial.position..series.first_after(trial.leaned, trial.position);
+        let ends = |trial| soon(trial).filter(|&it| series.between(it, it + 1) == 0.0).count() as f64;
+        series.trials.iter().map(|trial| series.totals[trial.position] - ends(trial)).collect()
     }
 
     /// Nobody knows when a request will end, so this is a guess that recedes until one does.

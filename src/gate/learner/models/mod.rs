@@ -51,7 +51,7 @@ pub struct Space {
     pub prior: f64,
     /// How many of a point's coordinates matter.
     pub axes: usize,
-    pub quoted_ceiling: Option<f64>,
+    pub quoted: Option<f64>,
     pub at: Box<dyn Fn(Point) -> Box<dyn Model> + Send>,
 }
 
@@ -59,13 +59,12 @@ impl Setting<'_> {
     /// A `share` of a kind's limiters.
     fn space<M: Model + 'static>(&self, share: f64, axes: usize, at: impl Fn(Point) -> M + Send + 'static) -> Space {
         let prior = share * self.tuning.kind_prior;
-        Space { prior, axes, quoted_ceiling: None, at: Box::new(move |point| Box::new(at(point))) }
+        Space { prior, axes, quoted: None, at: Box::new(move |point| Box::new(at(point))) }
     }
 
     /// A kind's `own` spaces, and one that is `made` from each quote. None, if it does not count what the series does.
     fn offer(&self, counts_open: bool, own: Vec<Space>, made: impl Fn(f64, f64, f64) -> Space) -> Vec<Space> {
-        let quoted =
-            |&(window, limit)| Space { quoted_ceiling: Some(limit), ..made(self.tuning.quoted_prior, window, limit) };
+        let quoted = |&(window, limit)| Space { quoted: Some(limit), ..made(self.tuning.quoted_prior, window, limit) };
         let all = own.into_iter().chain(self.quotes.iter().map(quoted));
         all.filter(|_| counts_open == (self.series.measure.unit == Unit::Concurrency)).collect()
     }

@@ -25,9 +25,9 @@ const LIMITED: &str = "
 - {limiter: {kind: sliding-window, limit: AGENTS}, allowanceHeaders: true}
 ";
 /// The agents, and the steps of each.
-const TEAMS: [(usize, usize); 3] = [(2, 150), (8, 80), (200, 25)];
+const TEAMS: [(usize, usize); 3] = [(2, 150), (8, 80), (200, 12)];
 /// Each run is repeated and each call's quickest time is kept, which leaves out the machine's other work.
-const REPEATS: usize = 3;
+const REPEATS: usize = 2;
 
 /// Prints the heap in use and the engine's time per request: for one day of small crowds, then a week of a large one.
 pub fn soak() {
