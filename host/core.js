@@ -7,9 +7,9 @@ import { PREFIX } from './log.js'
 /** @import { Agent } from './dsh.js' */
 /** @import { Action, Call, Event, Outcome, Setup } from './protocol.js' */
 /** @typedef {Extract<Action, { id: number }>} Answer */
-/** @typedef {{ first?: Answer, settle(answer?: Answer): void }} OpenQuestion */
+/** @typedef {{ first?: Answer, hear(answer?: Answer): void, settle(answer?: Answer): void }} OpenQuestion */
 
-const UNANSWERED = { first: undefined, final: Promise.resolve(undefined) }
+const UNANSWERED = { first: undefined, heard: Promise.resolve(undefined), final: Promise.resolve(undefined) }
 
 /**
  * JSON that the core can read: no lone surrogates, and no silent `null` for a value that JSON lacks.
@@ -138,21 +138,24 @@ export class Core {
   }
 
   /**
-   * `first` is what the core said at once, if anything; `final` is its last word. There is no last word when `signal`
-   * aborts, the plugin unloads or the core faults.
+   * `first` is what the core said at once, if anything; `heard` is its first word whenever it comes, and `final` its
+   * last. There is none when `signal` aborts, the plugin unloads or the core faults.
    * @param {Extract<Event, { id: number }>} event
    * @param {AbortSignal} [signal]
-   * @returns {{ first: Answer | undefined, final: Promise<Answer | undefined> }}
+   * @returns {{ first: Answer | undefined, heard: Promise<Answer | undefined>, final: Promise<Answer | undefined> }}
    */
   ask(event, signal) {
     if (!this.#instance) return UNANSWERED
     const withdraw = () => this.withdraw(event.id)
+    /** @type {PromiseWithResolvers<Answer | undefined>} */
+    const { promise: heard, resolve: hear } = Promise.withResolvers()
     /** @type {OpenQuestion} */
-    const question = { settle() {} }
+    const question = { hear, settle() {} }
     const final = new Promise(resolve => {
       question.settle = answer => {
         this.#open.delete(event.id)
         signal?.removeEventListener('abort', withdraw)
+        hear(answer)
         resolve(answer)
         if (this.#open.size > 0) return
         this.#stopWaitListeners?.()
@@ -166,7 +169,7 @@ export class Core {
       signal?.addEventListener('abort', withdraw)
       this.#stopWaitListeners ??= this.guard('listening during a wait', () => this.#startWaitListeners?.())
     }
-    return { first: question.first, final }
+    return { first: question.first, heard, final }
   }
 
   /**
@@ -272,6 +275,7 @@ export class Core {
     const question = this.#open.get(action.id)
     if (!question) return
     question.first ??= action
+    question.hear(action)
     if (action.type !== 'waiting') question.settle(action)
   }
 }

@@ -16,7 +16,7 @@ export function retryInPlace({ ctx, host, core, agents }) {
     if (signal.aborted || !agents.isLive(agent)) return 'pass'
     const [id, attempt] = [core.newId(), core.failedAttempts.get(agent) ?? core.newId()]
     core.failedAttempts.set(agent, attempt)
-    const { first, final } = core.ask(
+    const asked = core.ask(
       {
         type: 'recover',
         id,
@@ -29,6 +29,7 @@ export function retryInPlace({ ctx, host, core, agents }) {
       },
       signal,
     )
+    const first = asked.first ?? (await asked.heard)
     if (first?.type === 'give-up' || first?.type === 'ask-others') return first.type
     if (first?.type !== 'waiting') return 'pass'
 
@@ -42,7 +43,7 @@ export function retryInPlace({ ctx, host, core, agents }) {
       throw error
     }
     // With no answer we are unloading or have faulted, and a retry lets whoever listens next carry on.
-    if ((await final)?.type === 'give-up' || signal.aborted) return 'give-up'
+    if ((await asked.final)?.type === 'give-up' || signal.aborted) return 'give-up'
     const started = record && { retryId: record.retryId, turn, step, retry: record.retry }
     if (started) core.guard(SEAM, () => agent.session.append('llm/retry-started', started))
     return 'retry'

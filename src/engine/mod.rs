@@ -14,7 +14,9 @@ use rand::SeedableRng;
 use crate::config::Config;
 use crate::diagnose;
 use crate::gate::{Seen, Tuning, Usage};
-use crate::protocol::{Action, AgentId, Ending, Event, Exchange, Failure, Id, Purpose, Reasoning, Reply, TokenUsage};
+use crate::protocol::{
+    Action, AgentId, Ending, Event, Exchange, Failure, Id, Purpose, Reasoning, Reply, StepRef, TokenUsage,
+};
 use crate::recovery::{Chains, Context, Failed, Notice, Recovery, Request, Shared};
 use crate::scheduler::Scheduler;
 use crate::signals::{Allowance, Unit};
@@ -25,11 +27,21 @@ use progress::Progress;
 /// Between English or code (about 4) and Chinese (about 1.5). Real usage replaces the guess after one request.
 const CHARS_PER_TOKEN: f64 = 3.5;
 
+/// The host's question of what follows a failure.
+struct Question {
+    id: Id,
+    job: Job,
+    at: Option<(StepRef, String)>,
+    others_asked: bool,
+}
+
 /// Every decision of the plugin.
 pub struct Engine {
     jobs: Jobs,
     progress: Progress,
     is_measuring: bool,
+    /// A retry's countdown is logged once, so it waits for the gate's refit, or until anything else happens.
+    question: Option<Question>,
 }
 
 impl Engine {
@@ -43,7 +55,7 @@ impl Engine {
         let (rng, chains) = (SeedableRng::seed_from_u64(seed), Chains::new(activation));
         let (scheduler, (answered, actions, notices)) = (Scheduler::new(tuning), Default::default());
         let jobs = Jobs::new(Shared { config: config.clone(), scheduler, answered, rng, chains, actions, notices });
-        let mut engine = Engine { jobs, progress: Progress::default(), is_measuring: false };
+        let mut engine = Engine { jobs, progress: Progress::default(), is_measuring: false, question: None };
         engine.reconfigure(config);
         engine
     }
@@ -67,8 +79,11 @@ impl Engine {
             self.jobs.shared.scheduler.wake();
             self.jobs.all().iter().for_each(|job| self.jobs.run(job, |recovery, cx| recovery.slept(length, cx)));
         }
+        self.question.take_if(|question| matches!(event, Event::Cancel { id } if id == question.id));
+        self.answer(!matches!(event, Event::Tick));
         self.dispatch(event);
         self.release_due();
+        self.answer(false);
         self.progress.update(&mut self.jobs);
         let due = self.jobs.shared.scheduler.wake_at().into_iter().chain(self.progress.due()).min();
         let wake_at = self.jobs.clock.set_timer(due, self.jobs.is_any_timed());
@@ -133,7 +148,7 @@ impl Engine {
                 {
                     self.jobs.run(&job, |recovery, cx| recovery.failed(&failed, cx));
                 }
-                self.jobs.run(&job, |recovery, cx| recovery.recover(id, at, others_asked, cx));
+                self.question = Some(Question { id, job, at, others_asked });
             }
             Event::Idle { id, agent, failed, human_queued } => match Job::Steps(agent) {
                 job if jobs.get(&job).is_none() => jobs.shared.actions.push(Action::Pass { id }),
@@ -165,6 +180,15 @@ impl Engine {
                 self.jobs.shared.actions.push(output);
             }
             Event::Tick => {}
+        }
+    }
+
+    fn answer(&mut self, at_once: bool) {
+        let awaits = |job| self.jobs.get(job).is_some_and(|it| it.awaits_estimate(&self.jobs.shared.scheduler));
+        let is_due = at_once || !self.question.as_ref().is_some_and(|it| it.at.is_some() && awaits(&it.job));
+        if let Some(Question { id, job, at, others_asked }) = self.question.take_if(|_| is_due) {
+            self.jobs.run(&job, |recovery, cx| recovery.recover(id, at, others_asked, cx));
+            self.release_due();
         }
     }
 

@@ -83,7 +83,7 @@ impl Gate {
     /// A gate that holds nothing until the provider refuses.
     pub fn new(tuning: Tuning) -> Gate {
         let inferred: Vec<Box<dyn Constraint>> =
-            vec![Box::<second_opinion::SecondOpinion>::default(), Box::new(learner::Learner::new(tuning))];
+            vec![Box::new(second_opinion::SecondOpinion::on_all_evidence()), Box::new(learner::Learner::new(tuning))];
         let scopes = [(Scope::Account, Constraints { limits: Limits::default(), inferred })].into();
         let (flights, history, sizes, refused_in_stream) = Default::default();
         Gate { scopes, flights, history, sizes, refused_in_stream }

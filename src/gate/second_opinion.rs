@@ -2,7 +2,7 @@
 
 use super::LINGER;
 use super::constraint::{Constraint, Flight, Opening, Query};
-use super::history::History;
+use super::history::{History, Outcome};
 use super::observation::{AgentKey, Seen};
 use crate::time::{Millis, Time};
 
@@ -18,14 +18,25 @@ pub struct SecondOpinion {
     /// When an agent other than the latest was last refused.
     other_at: Option<Time>,
     sent_at: Time,
+    hears_long_waits: bool,
+}
+
+impl SecondOpinion {
+    /// For the learner, to which long waits are evidence too.
+    pub fn on_all_evidence() -> SecondOpinion {
+        SecondOpinion { hears_long_waits: true, ..SecondOpinion::default() }
+    }
 }
 
 impl Constraint for SecondOpinion {
     fn observe(&mut self, now: Time, flight: &Flight, seen: &Seen, history: &mut History) {
+        let is_long = matches!(history.outcome_mut(flight.serial), Some(Outcome::ShutOut { .. }));
         match (seen, flight.ticket.agent) {
             (Seen::Sent { .. }, _) => self.sent_at = now,
             (Seen::Accepted(_), _) if flight.sent == self.sent_at => self.sent_at = Time::PAST,
-            (Seen::Refused(_), Some(agent)) if history.is_rejected(flight.serial) => {
+            (Seen::Refused(_), Some(agent))
+                if history.is_rejected(flight.serial) || (is_long && self.hears_long_waits) =>
+            {
                 let other = self.latest.replace((agent, now)).filter(|&(other, _)| other != agent);
                 self.other_at = other.map(|(_, at)| at).or(self.other_at);
             }

@@ -24,7 +24,7 @@ pub use retry_state::Wait;
 use crate::config::Order;
 use crate::gate::{Seen, Usage};
 use crate::protocol::{Action, Ending, Failure, HostRetry, Id, MessageId, Purpose, Route, StepRef, WaitKind};
-use crate::scheduler::Outcome;
+use crate::scheduler::{Outcome, Scheduler};
 use crate::text::Locale;
 use crate::time::{Millis, Time};
 
@@ -200,6 +200,14 @@ impl Recovery {
         true
     }
 
+    /// Whether the retry that it plans is timed by a guess which the gate is about to improve.
+    pub fn awaits_estimate(&self, scheduler: &Scheduler) -> bool {
+        let State::Failed { plan: Plan { next: Next::Retry, route, .. }, .. } = &self.state else { return false };
+        let is_stated = self.step.miss_on(route).is_some_and(|miss| miss.stated_end.is_some());
+        let is_exact = self.step.pause.as_ref().is_some_and(|(_, pause)| pause.is_exact);
+        !is_stated && !is_exact && scheduler.is_learning(route)
+    }
+
     /// The host asks what follows the failure: of the step `at`, or of a compaction.
     pub fn recover(&mut self, id: Id, at: Option<(StepRef, String)>, others_asked: bool, cx: &mut Context) {
         let State::Failed { plan, .. } = &self.state else { return cx.act(Action::Pass { id }) };
@@ -216,6 +224,7 @@ impl Recovery {
             Next::GiveUp(_) => cx.act(Action::GiveUp { id }),
             next => {
                 tracing::debug!("{}: retrying in place ({next:?})", Locale::route(&plan.route));
+                let plan = Plan { next_try: self.step.next_retry(&plan.route, cx), ..plan };
                 let record = self.step.spend(&plan, at, cx);
                 cx.act(Action::Waiting { id, record, fallback: None });
                 self.begin_wait(id, WaitKind::Retry, plan.route, plan.next_try, cx);

@@ -6,7 +6,7 @@ use super::plan::{Failed, Next, Plan, SHOWN_CHARS};
 use super::retry_state::{Miss, OTHERS_TURN, Pause, RetryState, Wait};
 use super::thinking::ThinkingError;
 use crate::gate::{ModelKey, Refusal, Seen, Ticket};
-use crate::protocol::{Failure, Id, Purpose, RetryRecord, Route, StepRef, WaitKind};
+use crate::protocol::{Failure, Purpose, RetryRecord, Route, StepRef, WaitKind};
 use crate::redact::excerpt;
 use crate::signals::{Class, Symptom};
 use crate::text::Stop;
@@ -211,9 +211,7 @@ impl RetryState {
     fn complete(&mut self, mut plan: Plan, cx: &mut Context) -> Plan {
         let (now, config, is_step) = (cx.now, &cx.shared.config, self.purpose == Purpose::Step);
         if let Next::QuickTry | Next::Retry | Next::Resend(_) = plan.next {
-            let route = plan.route.clone();
-            let last_in_line = Wait { id: Id(u64::MAX), kind: WaitKind::Retry, route, began: now, is_urgent: false };
-            plan.next_try = self.next_try(&last_in_line, cx);
+            plan.next_try = self.next_retry(&plan.route, cx);
         }
         // A step that another plugin has just sent back to a failing route need not wait its minute again.
         let gate = cx.shared.scheduler.gate(&plan.route);

@@ -129,6 +129,12 @@ impl RetryState {
         expected.min(self.patience(wait.began, config).0).max(cx.now)
     }
 
+    /// The same for a retry that has yet to join the line.
+    pub fn next_retry(&self, route: &Route, cx: &Context) -> Time {
+        let (id, kind, route) = (Id(u64::MAX), WaitKind::Retry, route.clone());
+        self.next_try(&Wait { id, kind, route, began: cx.now, is_urgent: false }, cx)
+    }
+
     /// What a follow-up inherits. Budgets are for one step, but patience and the bill run on.
     pub fn next_turn(self, cx: &mut Context) -> RetryState {
         let pause = self.miss.as_ref().map(|it| (it.route.clone(), self.pause_after(it, WaitKind::FollowUp, cx)));

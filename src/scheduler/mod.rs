@@ -126,6 +126,11 @@ impl Scheduler {
         self.accounts.get(&route.provider).map_or(now, |account| account.queue.estimate(now, &(ticket, terms)))
     }
 
+    /// Whether the route's estimates will be better in a few milliseconds.
+    pub fn is_learning(&self, route: &Route) -> bool {
+        self.accounts.get(&route.provider).is_some_and(|account| account.queue.is_learning)
+    }
+
     /// The gate of the route's account, if the route is in use.
     pub fn gate(&self, route: &Route) -> Option<&Gate> {
         let account = self.accounts.get(&route.provider).filter(|account| account.routes.contains_key(route));

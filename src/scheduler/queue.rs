@@ -18,16 +18,19 @@ type Entry = (Ticket, Terms);
 pub struct Queue {
     pub gate: Gate,
     pub tickets: BTreeMap<Id, Entry>,
+    /// The gate has yet to take in the latest news.
+    pub is_learning: bool,
 }
 
 impl Queue {
     pub fn new(tuning: Tuning) -> Queue {
-        Queue { gate: Gate::new(tuning), tickets: BTreeMap::new() }
+        Queue { gate: Gate::new(tuning), tickets: BTreeMap::new(), is_learning: false }
     }
 
     /// Settles the tickets that it can, and tells when to come back if nothing else happens.
     pub fn poll(&mut self, now: Time, settled: &mut Vec<(Id, Outcome)>) -> Time {
         let work_at = self.gate.work(now).unwrap_or(Time::NEVER);
+        self.is_learning = work_at != Time::NEVER;
         for _ in 0..BATCH {
             match self.next(now) {
                 Ok((ticket, p_reject)) => {

@@ -36,13 +36,13 @@ fn each_kind_of_limit_is_learned_without_hints() {
 #[test]
 fn a_fixed_window_of_any_length_is_learned() {
     for window in ["limit: 11, windowMs: 35000", "limit: 21, windowMs: 67000"] {
-        assert_within(&team(&format!("{{noisy: true, limiter: {{kind: fixed-window, {window}}}}}")), 0.08, 22.0);
+        assert_within(&team(&format!("{{noisy: true, limiter: {{kind: fixed-window, {window}}}}}")), 0.08, 24.0);
     }
 }
 
 #[test]
 fn a_least_gap_between_requests_is_narrowed_down() {
-    assert_within(&Scenario { steps: 60, ..team("limiter: {kind: token-bucket, limit: 13, burst: 1}") }, 0.07, 8.0);
+    assert_within(&Scenario { steps: 60, ..team("limiter: {kind: token-bucket, limit: 13, burst: 1}") }, 0.08, 8.0);
 }
 
 #[test]

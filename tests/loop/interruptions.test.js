@@ -124,9 +124,9 @@ test('a retry that cannot be logged goes to the host, and leaves no gap in a cha
   const world = await World.start(t, { script: times(3, throttle()), config: { floorMs: SECOND } })
   const agent = await world.task()
   const append = agent.session.append.bind(agent.session)
-  let refusals = 1
+  let appended = 0
   t.mock.method(agent.session, 'append', (type, ...rest) => {
-    if (type === 'llm/retry' && refusals-- > 0) throw new Error('disk full')
+    if (type === 'llm/retry' && ++appended === 2) throw new Error('disk full')
     return append(type, ...rest)
   })
   await world.run()

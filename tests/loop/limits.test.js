@@ -26,6 +26,16 @@ test('concurrency is obeyed from the first request', async t => {
   )
 })
 
+test('shared figures hold all the models of a provider, and /rideout says so', async t => {
+  const world = await World.start(t, { config: { limits: { acme: { rpm: 1, shared: true } } } })
+  const agents = []
+  for (const model of ['a', 'b', 'c']) agents.push(await world.task(model, { route: { provider: 'acme', model } }))
+  assert.match(JSON.stringify(await world.command(agents[1], '/rideout')), /shared by all the provider's models/)
+  await world.run()
+  assert.deepEqual(agents.flatMap(endings), Array(3).fill('completed'))
+  assertPaced(world)
+})
+
 for (const [name, act] of [
   ['Retry now', (world, agent) => world.command(agent, '/rideout now')],
   ["a person's message", (world, agent) => world.say(agent, 'hurry')],

@@ -26,8 +26,8 @@ pub struct Forecast {
     duration: f64,
     /// By index. The requests sent since are booked in them.
     series: BTreeMap<usize, Series>,
-    /// Each cause with its provider. A limit's range of ceilings is narrowed to one.
-    drawn: Vec<(usize, Cause)>,
+    /// Each cause with its provider and its scope. A limit's range of ceilings is narrowed to one.
+    drawn: Vec<(usize, Scope, Cause)>,
     /// The share of requests that the best hypothesis puts down to random rejection.
     pub random_share: f64,
     /// Its causes, as a user is shown them.
@@ -43,12 +43,15 @@ impl Forecast {
             covered += DRAWS as f64 * hypothesis.posterior / total;
             let causes = |provider| hypothesis.causes.iter().zip(2..).map(move |(&key, axis)| (provider, key, axis));
             for (provider, key, axis) in (first..DRAWS.min(covered as usize)).flat_map(causes) {
-                let mut cause = groups.pick(key, spread(provider, axis)).clone();
-                if let Cause::Limit(_, index, ceilings) = &mut cause {
-                    series.entry(*index).or_insert_with(|| all[*index].clone());
-                    ceilings.0 = by_ratio(*ceilings, spread(provider, 1));
+                match groups.pick(key, spread(provider, axis)).clone() {
+                    Cause::Outage(_, closure) if !closure.is_on() => {}
+                    outage @ Cause::Outage(scope, _) => drawn.push((provider, scope, outage)),
+                    Cause::Limit(model, index, range) => {
+                        let scope = series.entry(index).or_insert_with(|| all[index].clone()).measure.scope;
+                        let ceiling = by_ratio(range, spread(provider, 1));
+                        drawn.push((provider, scope, Cause::Limit(model, index, (ceiling, ceiling))));
+                    }
                 }
-                drawn.push((provider, cause));
             }
         }
         let by_chance = f64::from(ranked[0].unexplained.count_ones());
@@ -60,9 +63,9 @@ impl Forecast {
         Forecast { origin: evidence.origin, duration, series, drawn, random_share, leading }
     }
 
-    /// Whether nearly every provider drawn rejects only at random.
-    pub fn is_limitless(&self) -> bool {
-        self.drawn.len() < DRAWS / 8
+    /// Whether nearly every provider drawn rejects a model's requests only at random.
+    pub fn is_limitless(&self, model: ModelKey) -> bool {
+        self.drawn.iter().filter(|(_, scope, _)| scope.covers(model)).count() < DRAWS / 8
     }
 
     pub fn book(&mut self, (at, model, size, charge): Booking) {
@@ -77,17 +80,15 @@ impl Forecast {
         // Where tries also fail at random, one that comes too early is repeated before that is believed.
         let (urgency, price) = (tuning.delay_cost * agents as f64 / self.duration, 1.0 + self.random_share);
         let mut prospects = vec![Prospect { wait: 0.0, urgency, price }; DRAWS];
-        for (provider, cause) in &self.drawn {
+        for (provider, scope, cause) in self.drawn.iter().filter(|(_, scope, _)| scope.covers(query.ticket.model)) {
             let (prospect, quantile) = (&mut prospects[*provider], spread(*provider, 0));
             match *cause {
-                Cause::Outage(scope, it) if it.is_on() && scope.covers(query.ticket.model) => {
+                Cause::Outage(_, it) => {
                     prospect.wait = prospect.wait.max(it.since + it.length(quantile, tuning) - now);
                 }
-                Cause::Limit(ref model, index, (ceiling, _))
-                    if self.series[&index].measure.scope.covers(query.ticket.model) =>
-                {
+                Cause::Limit(ref model, index, (ceiling, _)) => {
                     let series @ Series { measure, ban, .. } = &self.series[&index];
-                    let (demand, pace) = (query.demand(measure.scope), model.pace(ceiling, series));
+                    let (demand, pace) = (query.demand(*scope), model.pace(ceiling, series));
                     let (cost, [on_arrival, _]) = (measure.cost(demand.size), measure.charges(demand.size));
                     // What is charged only at the end needs no room yet, but delays those behind.
                     let (room, later) = demand.split(on_arrival.max(1.0), ceiling);
@@ -99,7 +100,6 @@ impl Forecast {
                     prospect.price *= if measure.counts_rejections { tuning.counted_price } else { 1.0 };
                     prospect.price += if since == f64::MIN { ban * prospect.urgency } else { 0.0 };
                 }
-                _ => {}
             }
         }
         Outlook::new(prospects)

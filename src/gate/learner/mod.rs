@@ -41,8 +41,8 @@ pub struct Learner {
     latency: Latency,
     forecast: Option<Forecast>,
     refit: Refit,
-    /// While a refit is on: the forecast from its first slice, and what the final one must yet book.
-    pending: Option<(Option<Forecast>, Vec<Booking>)>,
+    /// While a refit is on: what its forecast must yet book.
+    pending: Option<Vec<Booking>>,
     /// A refit is due when this reaches 1.
     news: f64,
     /// The first attempt whose outcome is not yet counted in `news`.
@@ -66,7 +66,6 @@ impl Constraint for Learner {
                 }
                 self.latency.record(now - left, &self.tuning);
                 (self.news, self.fresh_at, self.sleeps_at) = (1.0, None, self.sleeps_at.max(now + closed_for + LINGER));
-                self.work(now, history);
             }
             (Seen::Refused(_) | Seen::Withdrawn, _) => self.news = 1.0,
             (Seen::Sent { .. }, _) => self.book((now, ticket.model, size, 0)),
@@ -81,20 +80,22 @@ impl Constraint for Learner {
     }
 
     fn allows(&self, query @ &Query { now, so_far, .. }: &Query) -> Opening {
-        let latest = self.pending.as_ref().and_then(|(preview, _)| preview.as_ref()).or(self.forecast.as_ref());
-        let Some(forecast) = latest.filter(|_| so_far.earliest < so_far.latest) else { return Opening::ANY_TIME };
+        let usable = self.forecast.as_ref().filter(|_| so_far.earliest < so_far.latest);
+        let Some(forecast) = usable else { return Opening::ANY_TIME };
         if query.of_account.count > 1.0 {
             return Opening::from(after(now, forecast.outlook(now, query, &self.tuning).median()));
         }
         Opening::from(self.plan(forecast, so_far.earliest, query).2)
     }
 
-    fn decide(&mut self, query @ &Query { now, so_far, .. }: &Query) -> Opening {
-        if so_far.earliest > now || now > self.sleeps_at {
+    fn decide(&mut self, query @ &Query { now, so_far, ticket, history, .. }: &Query) -> Opening {
+        let is_unconcerned = self.forecast.is_none() && history.notes(ticket.model).run_since.is_none();
+        if so_far.earliest > now || now > self.sleeps_at || is_unconcerned {
             return Opening::ANY_TIME;
         }
         let is_stale = self.pending.is_some() || (self.news >= 1.0 && self.fresh_at != Some(now));
-        let usable = self.forecast.as_ref().filter(|it| !is_stale || it.is_limitless() || so_far.latest <= now);
+        let usable =
+            self.forecast.as_ref().filter(|it| !is_stale || it.is_limitless(ticket.model) || so_far.latest <= now);
         let Some(forecast) = usable else { return Opening::from(now + Millis(1)) };
         let (outlook, planned, goes_at) = self.plan(forecast, now, query);
         let earliest = goes_at.max(self.answers_worth_waiting_for(query, &outlook).unwrap_or(now));
@@ -124,21 +125,14 @@ impl Constraint for Learner {
             let news = 2.0 * (it.p_reject.unwrap_or(doubtful) / doubtful + 1.0 / accepts as f64);
             (self.unread, self.news) = (self.unread + 1, self.news + f64::from(it.outcome.takes_room()) * news);
         }
-        if self.pending.is_none() && self.news >= 1.0 && now > self.worked_at {
+        let is_due = std::mem::replace(&mut self.worked_at, now) < now;
+        if is_due && self.pending.is_none() && self.news >= 1.0 {
             self.refit.restart(Evidence::gather(now, history, &self.latency, &self.tuning), &self.tuning);
-            (self.pending, self.news) = (Some((None, Vec::new())), 0.0);
-            // Reading a long history is a slice in itself.
-            self.worked_at = if history.from(0).nth(self.tuning.round / 4).is_some() { now } else { self.worked_at };
-        }
-        if let Some((preview, unbooked)) = self.pending.as_mut().filter(|_| now > self.worked_at) {
-            self.worked_at = now;
-            if self.refit.advance(&self.tuning) {
-                preview.get_or_insert_with(|| self.refit.forecast(&self.tuning));
-            } else {
-                let forecast = self.forecast.insert(self.refit.forecast(&self.tuning));
-                unbooked.drain(..).for_each(|booking| forecast.book(booking));
-                (self.pending, self.fresh_at) = (None, Some(now));
-            }
+            (self.pending, self.news) = (Some(Vec::new()), 0.0);
+        } else if let Some(unbooked) = self.pending.take_if(|_| is_due && !self.refit.advance(&self.tuning)) {
+            let forecast = self.forecast.insert(self.refit.forecast(&self.tuning));
+            unbooked.into_iter().for_each(|booking| forecast.book(booking));
+            self.fresh_at = Some(now);
         }
         (self.pending.is_some() || self.news >= 1.0).then_some(now + Millis(1))
     }
@@ -151,7 +145,7 @@ impl Learner {
 
     fn book(&mut self, booking: Booking) {
         self.forecast.iter_mut().for_each(|forecast| forecast.book(booking));
-        self.pending.iter_mut().for_each(|(_, unbooked)| unbooked.push(booking));
+        self.pending.iter_mut().for_each(|unbooked| unbooked.push(booking));
     }
 
     /// The outlook from `now`, when its best schedule of tries begins, and when the request goes. A limit that is

@@ -37,7 +37,7 @@ pub struct Refit {
     series: Vec<Series>,
     searches: Vec<Search>,
     refinements: usize,
-    /// Where the last refit ended in each space, best first.
+    /// Where the last refit ended in each space.
     focuses: Vec<((Measure, usize), Point)>,
     /// Counts on from refit to refit, so that each tries new points.
     samples: usize,
@@ -48,8 +48,7 @@ impl Refit {
     pub fn restart(&mut self, evidence: Evidence, tuning: &Tuning) {
         let focuses: Vec<_> = self.searches.iter().map(|search| (search.key, search.focus.0)).collect();
         let all = evidence.timelines.iter().map(|timeline| Measure::all(timeline, tuning));
-        let mut measures = Vec::from_iter(all.zip(0..).flat_map(|(own, index)| own.into_iter().zip(repeat(index))));
-        measures.sort_by_key(|&((measure, _), _)| focuses.first().is_none_or(|&((best, _), _)| best != measure));
+        let measures = Vec::from_iter(all.zip(0..).flat_map(|(own, index)| own.into_iter().zip(repeat(index))));
         let (chance, measures, samples) = (Chance::new(&evidence, tuning), measures.into_iter(), self.samples);
         *self = Refit { evidence, chance, measures, focuses, samples, ..Refit::default() };
     }

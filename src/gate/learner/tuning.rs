@@ -22,7 +22,7 @@ tuning! {
     /// The same for counting output tokens apart, or several times.
     output_prior: f64 = 0.05,
     /// How many times they may count.
-    output_weights: [f64; 3] = [2.5, 5.0, 8.0],
+    output_weights: [f64; 6] = [2.0, 3.0, 4.0, 5.0, 7.0, 10.0],
     /// The factor for counting rejected requests.
     attempt_prior: f64 = 0.15,
     /// The same for covering all of an account's models.

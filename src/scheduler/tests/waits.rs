@@ -23,6 +23,26 @@ fn one_agents_wait_holds_another_for_under_a_minute_and_then_binds_only_itself()
 }
 
 #[test]
+fn what_is_learned_from_one_agents_long_waits_holds_another_for_under_a_minute() {
+    let mut rig = Rig::unlimited();
+    for _ in 0..4 {
+        let (id, _) = rig.send(rig.retry(1));
+        rig.answer(id, &[]);
+        let urged = rig.enqueue(rig.ticket(1), insisting());
+        assert_eq!(rig.next(), urged);
+        rig.reject(urged, Class::RateLimit, Some(Millis::minutes(7) + rig.elapsed() / 1000));
+        rig.now = rig.now + Millis::minutes(7) + rig.elapsed() / 1000;
+    }
+    rig.serve(&[]);
+    while let Some(at) = rig.scheduler.wake_at() {
+        rig.now = at;
+        rig.poll();
+    }
+    let (_, held) = rig.send(rig.ticket(2));
+    assert!((SECOND..MINUTE).contains(&held), "{held:?}");
+}
+
+#[test]
 fn the_answer_to_a_later_request_replaces_a_wait() {
     let mut rig = Rig::unlimited();
     rig.refuse(1, Class::UsageWindow, Some(Millis::hours(3)));
