@@ -20,7 +20,7 @@ const ERROR: Millis = Millis(1500);
 /// A gateway may free a slot a moment after its response has ended.
 const SLOT_LAG: Millis = Millis(100);
 
-/// A route that opens late is tried again within this, before any backoff.
+/// A route that opens late is tried again within this, and then at growing gaps.
 pub const AFTER_MISSED_RESET: Millis = Millis::secs(2);
 
 /// A wait, as one request was told it.
@@ -82,8 +82,8 @@ pub struct StatedWaits {
     on_trial: BTreeMap<Serial, Millis>,
     /// The latest request to give up a slot, if none has been sent since.
     freed: Option<(Option<AgentKey>, Time)>,
-    /// When a wait has passed without opening the route, and nothing has been sent since.
-    missed_at: Option<Time>,
+    /// When a wait passed without opening the route, and the latest time for the next try.
+    missed: Option<(Time, Time)>,
     record: Record,
     heard_until: Time,
 }
@@ -93,7 +93,8 @@ impl Constraint for StatedWaits {
         let agent = flight.ticket.agent;
         match (seen, agent) {
             (Seen::Sent { .. }, _) => {
-                (self.freed, self.missed_at) = (None, None);
+                self.freed = None;
+                self.missed = self.missed.map(|(at, _)| (at, now + ((now - at) * 2).max(AFTER_MISSED_RESET)));
                 let ended = self.latest.take_if(|latest| agent.is_some() && latest.until - PADDING <= now);
                 self.on_trial.extend(ended.map(|latest| (flight.serial, latest.wait)));
             }
@@ -117,7 +118,7 @@ impl Constraint for StatedWaits {
     }
 
     fn allows(&self, query: &Query) -> Opening {
-        let second_try = self.missed_at.map_or(Time::NEVER, |at| at + AFTER_MISSED_RESET);
+        let second_try = self.missed.map_or(Time::NEVER, |(_, next)| next);
         let probe = Opening::by(self.slot_probe_at(query.ticket).min(second_try));
         let latest = self
             .latest
@@ -150,6 +151,7 @@ impl StatedWaits {
     }
 
     fn accepted(&mut self, agent: AgentKey, flight: &Flight) {
+        self.missed.take_if(|&mut (at, _)| flight.sent >= at);
         let is_early = |told: &Told| flight.serial >= told.first_later && flight.left < told.surely_until;
         if self.told.remove(&agent).as_ref().is_some_and(is_early) {
             // It was told no less than the others.
@@ -173,14 +175,14 @@ impl StatedWaits {
         let record = &mut self.record;
         if let Some(&missed) = self.on_trial.get(&flight.serial) {
             record.too_short = (record.too_short.0.saturating_add(1), missed);
-            self.missed_at = Some(now);
+            self.missed = Some((now, now + AFTER_MISSED_RESET));
         }
         let was_probe = self.told.remove(&agent).is_some_and(|told| told.overlapped && flight.sent < told.until);
         record.failed_slot_probes += u32::from(was_probe);
         let concurrent = self.latest.filter(|latest| flight.serial < latest.first_later);
         let earlier = std::mem::replace(&mut self.latest, concurrent);
         let Some(wait) = wait else { return };
-        self.missed_at = None;
+        self.missed = None;
 
         let just_freed = self.freed.is_some_and(|(by, at)| by != Some(agent) && flight.sent - at < SECOND);
         let overlapped = history.of(Scope::Model(flight.ticket.model)).open() > 0 || just_freed || was_probe;

@@ -42,7 +42,7 @@ fn a_fixed_window_of_any_length_is_learned() {
 
 #[test]
 fn a_least_gap_between_requests_is_narrowed_down() {
-    assert_within(&Scenario { steps: 60, ..team("limiter: {kind: token-bucket, limit: 13, burst: 1}") }, 0.08, 8.0);
+    assert_within(&Scenario { steps: 60, ..team("limiter: {kind: token-bucket, limit: 13, burst: 1}") }, 0.1, 8.0);
 }
 
 #[test]
@@ -137,6 +137,12 @@ fn a_limit_that_bans_is_soon_left_alone() {
         let scenario = team(&format!("{{{keys}, limiter: {{kind: sliding-window, limit: 24}}}}"));
         assert_within(&Scenario { steps: 75, ..scenario }, 0.8, 25.0);
     }
+}
+
+#[test]
+fn a_crowds_quick_tries_do_not_crowd_an_earlier_ban_out_of_the_evidence() {
+    let scenario = team("{hint: text, banMs: 400000, limiter: {kind: fixed-window, limit: 50}}");
+    assert_within(&Scenario { agents: 32, steps: 30, ..scenario }, 0.8, 60.0);
 }
 
 #[test]

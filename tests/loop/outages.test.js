@@ -59,7 +59,7 @@ for (const [name, failure, gap] of [
     await world.run()
     assert.deepEqual(endings(agent), ['completed'])
     assert.equal(Math.max(...world.gaps), gap)
-    assert.ok(world.requests.length < (20 * MINUTE) / gap + 40, `${world.requests.length} requests`)
+    assert.ok(world.requests.length < (20 * MINUTE) / gap + 35, `${world.requests.length} requests`)
     assert.deepEqual(ourRetries(agent), logged(agent, 'llm/retry'))
   })
 

@@ -57,13 +57,14 @@ impl Closure {
         self.longest.is_infinite()
     }
 
-    /// The prior probability of such a length.
+    /// The prior probability of about such a length. A stated wait's precision must not count against it.
     pub fn prior(self, &Tuning { typical_closure: typical, .. }: &Tuning) -> f64 {
-        tail(self.shortest, typical) - tail(self.longest, typical)
+        tail(self.shortest, typical) - tail(self.longest.max(self.shortest + typical), typical)
     }
 
-    pub fn length(self, quantile: f64, tuning @ &Tuning { typical_closure: typical, .. }: &Tuning) -> f64 {
-        typical / (tail(self.shortest, typical) - quantile * self.prior(tuning)).powi(2) - typical
+    pub fn length(self, quantile: f64, &Tuning { typical_closure: typical, .. }: &Tuning) -> f64 {
+        let chance = (1.0 - quantile) * tail(self.shortest, typical) + quantile * tail(self.longest, typical);
+        typical / (chance * chance) - typical
     }
 }
 

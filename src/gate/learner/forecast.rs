@@ -6,6 +6,7 @@ use super::hypothesis::{Cause, Groups, Hypothesis};
 use super::plan::{Outlook, Prospect};
 use super::series::{Measure, Series};
 use super::{Tuning, evidence::Evidence, models::by_ratio};
+use crate::gate::configured::SLOT_GUESS;
 use crate::gate::observation::{ModelKey, Scope, Usage};
 use crate::gate::{constraint::Query, learned::Learned};
 use crate::time::{Millis, Time};
@@ -59,7 +60,8 @@ impl Forecast {
         let mut leading =
             Vec::from_iter(ranked[0].causes.iter().flat_map(|&key| describe(groups.pick(key, 0.5), all, evidence)));
         leading.extend((by_chance > 0.0).then_some((Scope::Account, Learned::Random { rejected: random_share })));
-        let duration = evidence.timelines.last().map_or(1.0, |timeline| timeline.duration);
+        // However quick its answers, an agent spends time between them.
+        let duration = evidence.timelines.iter().fold(SLOT_GUESS.as_f64(), |most, it| most.max(it.duration));
         Forecast { origin: evidence.origin, duration, series, drawn, random_share, leading }
     }
 
@@ -78,7 +80,8 @@ impl Forecast {
     pub fn outlook(&self, now: Time, query: &Query, tuning: &Tuning) -> Outlook {
         let (now, agents) = ((now - self.origin).as_f64(), query.traffic().open() as usize + query.waiting.max(1));
         // Where tries also fail at random, one that comes too early is repeated before that is believed.
-        let (urgency, price) = (tuning.delay_cost * agents as f64 / self.duration, 1.0 + self.random_share);
+        let price = 1.0 + self.random_share;
+        let urgency = tuning.delay_cost * agents as f64 / self.duration;
         let mut prospects = vec![Prospect { wait: 0.0, urgency, price }; DRAWS];
         for (provider, scope, cause) in self.drawn.iter().filter(|(_, scope, _)| scope.covers(query.ticket.model)) {
             let (prospect, quantile) = (&mut prospects[*provider], spread(*provider, 0));
@@ -97,7 +100,6 @@ impl Forecast {
                     let (since, ban) = ban.map_or((f64::MIN, 0.0), |ban| (ban.since, ban.length(quantile, tuning)));
                     prospect.wait = prospect.wait.max(opens.max(since + ban).max(now) - now + later * pace);
                     prospect.urgency = prospect.urgency.min(tuning.delay_cost / (cost * pace));
-                    prospect.price *= if measure.counts_rejections { tuning.counted_price } else { 1.0 };
                     prospect.price += if since == f64::MIN { ban * prospect.urgency } else { 0.0 };
                 }
             }

@@ -151,11 +151,12 @@ impl Learner {
     /// The outlook from `now`, when its best schedule of tries begins, and when the request goes. A limit that is
     /// always obeyed is never disproved, so now and then one goes early, as a probe.
     fn plan(&self, forecast: &Forecast, now: Time, query: &Query) -> (Outlook, Time, Time) {
-        let (tuning, last) = (&self.tuning, query.history.of(Scope::Model(query.ticket.model)).attempts().next_back());
-        let (outlook, tried_at) = (forecast.outlook(now, query, tuning), last.map_or(now, |last| last.at));
+        let mut tried = query.history.of(Scope::Model(query.ticket.model)).attempts();
+        let (tuning, tried_at) = (&self.tuning, tried.next_back().map_or(now, |last| last.at));
+        let outlook = forecast.outlook(now, query, tuning);
         let planned = after(now, outlook.best_wait()).min(tried_at + LONGEST_GAP).max(now);
         // A ban makes probes dear. Random rejection spoils them, and a limit believed in beside it is often imagined.
-        let dearness = (outlook.mean(|prospect| prospect.price) / tuning.counted_price).max(1.0);
+        let dearness = outlook.mean(|prospect| prospect.price);
         let gap = (self.tested_at - self.woke).scale(tuning.probe_gap_per_age).min(LONGEST_GAP).as_f64();
         let gap = gap.max(tuning.shortest_probe_gap) * dearness * (1.0 - forecast.random_share).powi(3);
         let (due, began) = (after(self.tested_at, gap), tried_at.max(query.ticket.queued));

@@ -52,7 +52,7 @@ impl Timeline {
             if it.overtakers > 0.0 && it.is_tested {
                 // Over a row, these multiply to one in the number of ways to order the burst.
                 (moved, passed) = (moved + 1.0, passed.max(it.overtakers));
-                it.order_likelihood = moved / (moved + passed) * if moved == 1.0 { tuning.reordering } else { 1.0 };
+                it.order_likelihood = moved / (moved + passed) * if moved == 1.0 { tuning.lucky_timing } else { 1.0 };
             }
         }
         let mut ends = Vec::from_iter(arrivals.iter().filter_map(|it| Some((it.ended?, it.size))));

@@ -47,10 +47,8 @@ tuning! {
     slow_pace: f64 = 12_000.0,
     /// Outages and bans last about this long, with a long tail.
     typical_closure: f64 = 20_000.0,
-    /// The chance that requests sent together arrive out of order.
-    reordering: f64 = 0.4,
-    /// The least likelihood that a rejection arrived as early as a limiter needs it to have.
-    lucky_timing: f64 = 0.3,
+    /// The chance that a rejection arrived out of order, or as early as a limiter needs it to have.
+    lucky_timing: f64 = 0.35,
     /// How far a drifting ceiling may move with each request, in requests.
     drift: f64 = 0.15,
     /// The chance of an outcome that such a ceiling rules out.
@@ -69,8 +67,6 @@ tuning! {
     causes: usize = 2,
     /// The main trade-off: falling behind by one request costs as much as this many rejections.
     delay_cost: f64 = 1.0,
-    /// The cost of a rejection that uses up allowance.
-    counted_price: f64 = 5.0,
     /// The rejection probabilities of unanswered requests may add up to this, plus what a wait for them would waste.
     most_at_stake: f64 = 0.2,
     /// The rejection probability of a probe, or of a request sent without a forecast. From there up it is a test.

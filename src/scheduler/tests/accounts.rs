@@ -59,7 +59,7 @@ fn a_limit_is_found_to_be_the_accounts_or_a_models() {
     for is_shared in [true, false] {
         let (mut rig, mut admitted) = (Rig::unlimited(), Vec::new());
         for turn in 0..60 {
-            let (model, ticket) = (["a", "b"][turn % 2], rig.ticket(turn as u64 % 4));
+            let (model, ticket) = (["a", "a", "b"][turn % 3], rig.ticket(turn as u64 % 4));
             let (id, _) = rig.on(model).send(ticket);
             admitted.retain(|&(_, at)| rig.now - at < MINUTE);
             if admitted.iter().filter(|&&(other, _)| is_shared || other == model).count() < 5 {
@@ -71,6 +71,6 @@ fn a_limit_is_found_to_be_the_accounts_or_a_models() {
             rig.now = rig.now + SECOND;
         }
         let limit = Learned::Window { unit: Unit::Requests, limit: 5.0, window: MINUTE };
-        assert_eq!(rig.learned(), [limit, Learned::Shared][..1 + usize::from(is_shared)]);
+        assert_eq!(rig.on("a").learned(), [limit, Learned::Shared][..1 + usize::from(is_shared)]);
     }
 }

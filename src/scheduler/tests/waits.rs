@@ -25,21 +25,24 @@ fn one_agents_wait_holds_another_for_under_a_minute_and_then_binds_only_itself()
 #[test]
 fn what_is_learned_from_one_agents_long_waits_holds_another_for_under_a_minute() {
     let mut rig = Rig::unlimited();
-    for _ in 0..4 {
-        let (id, _) = rig.send(rig.retry(1));
-        rig.answer(id, &[]);
-        let urged = rig.enqueue(rig.ticket(1), insisting());
-        assert_eq!(rig.next(), urged);
-        rig.reject(urged, Class::RateLimit, Some(Millis::minutes(7) + rig.elapsed() / 1000));
-        rig.now = rig.now + Millis::minutes(7) + rig.elapsed() / 1000;
+    let urge = |rig: &mut Rig| {
+        rig.now = rig.now + SECOND;
+        rig.enqueue(rig.ticket(1), insisting());
+        rig.next()
+    };
+    for request in 0..29 {
+        let (id, wait) = (urge(&mut rig), Millis::minutes(7) + Millis(request));
+        if request % 6 < 5 {
+            rig.answer(id, &[]);
+        } else {
+            rig.reject(id, Class::RateLimit, Some(wait));
+            rig.now = rig.now + wait;
+        }
     }
-    rig.serve(&[]);
-    while let Some(at) = rig.scheduler.wake_at() {
-        rig.now = at;
-        rig.poll();
-    }
+    (0..100).for_each(|later| _ = rig.scheduler.poll(rig.now + Millis(later)));
+    rig.now = rig.now + SECOND;
     let (_, held) = rig.send(rig.ticket(2));
-    assert!((SECOND..MINUTE).contains(&held), "{held:?}");
+    assert!((SECOND..MINUTE).contains(&held), "{held:?} by {:?}", rig.learned());
 }
 
 #[test]
@@ -143,5 +146,9 @@ fn a_route_that_opens_late_is_tried_again_within_seconds() {
         let (id, _) = rig.send(rig.retry(1));
         rig.reject(id, Class::RateLimit, stated_wait);
     }
-    assert!(rig.send(rig.retry(1)).1 <= Millis::secs(2));
+    for most in [2, 4] {
+        let (id, held) = rig.send(rig.retry(1));
+        assert!(held <= Millis::secs(most));
+        rig.reject(id, Class::RateLimit, None);
+    }
 }
