@@ -3,9 +3,9 @@ import { openCore, transcript } from '../tests/support/core-driver.js'
 
 /** Agents, the steps of each, and the requests that a window admits. */
 const TEAMS = [
-[2, 150, 6],
-[8, 80, 18],
-[200, 10, 90],
+  [2, 150, 6],
+  [8, 80, 18],
+  [200, 10, 90],
 ]
 
 const LONG_ERROR = `429 ${JSON.stringify({

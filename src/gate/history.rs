@@ -1,6 +1,6 @@
 //! The record of an account's recent attempts. It is all that a sleeping gate keeps, and all that the learner learns from.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::VecDeque;
 
 use super::observation::{AgentKey, ModelKey, Scope, Ticket, Usage};
 use crate::signals::Unit;
@@ -88,7 +88,7 @@ static BLANK: Notes = Notes { run_since: None, quotes: Vec::new(), follows_count
 pub struct History {
     /// Changes when the past rejections come to mean something else.
     pub revision: u32,
-    notes: BTreeMap<ModelKey, Notes>,
+    notes: Vec<(ModelKey, Notes)>,
     attempts: VecDeque<Attempt>,
     forgotten: Serial,
     /// The longest that any attempt took to leave.
@@ -118,7 +118,7 @@ impl<'a> Traffic<'a> {
     }
 
     pub fn notes(self) -> impl Iterator<Item = &'a Notes> {
-        self.history.notes.iter().filter(move |&(&model, _)| self.scope.covers(model)).map(|(_, notes)| notes)
+        self.history.notes.iter().filter(move |(model, _)| self.scope.covers(*model)).map(|(_, notes)| notes)
     }
 
     /// The attempts that left after `time`.
@@ -149,16 +149,19 @@ impl History {
     }
 
     pub fn notes(&self, model: ModelKey) -> &Notes {
-        self.notes.get(&model).unwrap_or(&BLANK)
+        self.of(Scope::Model(model)).notes().next().unwrap_or(&BLANK)
     }
 
     pub fn notes_mut(&mut self, model: ModelKey) -> &mut Notes {
-        self.notes.entry(model).or_insert_with(|| BLANK.clone())
+        match self.notes.iter().position(|&(known, _)| known == model) {
+            Some(index) => &mut self.notes[index].1,
+            None => &mut self.notes.push_mut((model, BLANK.clone())).1,
+        }
     }
 
     /// Drops the notes on a model that is no longer in use.
     pub fn retire(&mut self, model: ModelKey) {
-        self.notes.remove(&model);
+        self.notes.retain(|&(known, _)| known != model);
     }
 
     /// The attempts from `serial` on.

@@ -71,7 +71,8 @@ struct Constraints {
 /// The gate of one account. A request goes when both its model and the account are open. It ignores attempts that it
 /// does not know.
 pub struct Gate {
-    scopes: BTreeMap<Scope, Constraints>,
+    /// The account's come last, so that a model's outrank them.
+    scopes: Vec<(Scope, Constraints)>,
     flights: BTreeMap<Id, Flight>,
     history: History,
     sizes: Sizes,
@@ -104,13 +105,17 @@ impl Gate {
                 Box::<counters::Counters>::default(),
             ],
         };
-        self.scopes.entry(Scope::Model(model)).or_insert_with(fresh).limits = own;
-        self.scopes.entry(Scope::Account).and_modify(|account| account.limits = shared);
+        if self.scopes.iter().all(|&(scope, _)| scope != Scope::Model(model)) {
+            self.scopes.insert(0, (Scope::Model(model), fresh()));
+        }
+        for (scope, constraints) in self.scopes.iter_mut().filter(|(scope, _)| scope.covers(model)) {
+            constraints.limits = if *scope == Scope::Account { shared } else { own };
+        }
     }
 
     /// Drops the constraints of a model that has no attempt open.
     pub fn retire(&mut self, model: ModelKey) {
-        self.scopes.remove(&Scope::Model(model));
+        self.scopes.retain(|&(scope, _)| scope != Scope::Model(model));
         self.history.retire(model);
     }
 
@@ -153,7 +158,7 @@ impl Gate {
 
     /// What keeps this ticket out of the line, if anything does.
     pub fn block(&self, ticket: &Ticket) -> Option<Block> {
-        let of_model = &self.scopes.get(&Scope::Model(ticket.model))?.inferred;
+        let of_model = &self.around(ticket.model).next()?.1.inferred;
         of_model.iter().filter_map(|constraint| constraint.block(ticket)).reduce(|one, other| Block {
             until: one.until.max(other.until),
             believed_end: one.believed_end.max(other.believed_end),
@@ -165,10 +170,10 @@ impl Gate {
     pub fn permit(&mut self, now: Time, ticket: &Ticket, insists_at: Time, place: Place) -> Permit {
         let mut query = query(now, ticket, place, &self.history, &self.sizes);
         let mut scopes: Vec<_> = self.scopes.iter_mut().filter(|(scope, _)| scope.covers(ticket.model)).collect();
-        let each_allows = scopes.iter_mut().map(|(scope, it)| it.limits.decide(&Query { scope: **scope, ..query }));
+        let each_allows = scopes.iter_mut().map(|(scope, it)| it.limits.decide(&Query { scope: *scope, ..query }));
         let allowed = each_allows.fold(Opening::ANY_TIME, Opening::narrowed);
         query.so_far = allowed.narrowed(Opening::by(insists_at));
-        for (&scope, Constraints { inferred, .. }) in scopes {
+        for &mut (scope, Constraints { ref mut inferred, .. }) in scopes {
             for constraint in inferred {
                 query.so_far = query.so_far.narrowed(constraint.decide(&Query { scope, ..query }));
             }
@@ -183,10 +188,10 @@ impl Gate {
     /// When a ticket will probably go, if it joins the line and insists as `span` says.
     pub fn estimate(&self, now: Time, ticket: &Ticket, span: (Time, Time), place: Place) -> Time {
         let mut query = query(now, ticket, place, &self.history, &self.sizes);
-        let each_allows = self.around(ticket.model).map(|(&scope, it)| it.limits.allows(&Query { scope, ..query }));
+        let each_allows = self.around(ticket.model).map(|&(scope, ref it)| it.limits.allows(&Query { scope, ..query }));
         let allowed = each_allows.fold(Opening::from(span.0.max(now)), Opening::narrowed);
         query.so_far = allowed.narrowed(Opening::by(span.1));
-        for (&scope, Constraints { inferred, .. }) in self.around(ticket.model) {
+        for &(scope, Constraints { ref inferred, .. }) in self.around(ticket.model) {
             for constraint in inferred {
                 let opening = constraint.allows(&Query { scope, ..query });
                 // Only the first in line is a probe.
@@ -199,14 +204,14 @@ impl Gate {
 
     /// Gives the constraints a slice of time, and tells when they want another.
     pub fn work(&mut self, now: Time) -> Option<Time> {
-        let all = self.scopes.values_mut().flat_map(|scope| &mut scope.inferred);
+        let all = self.scopes.iter_mut().flat_map(|(_, it)| &mut it.inferred);
         all.filter_map(|constraint| constraint.work(now, &self.history)).min()
     }
 
     /// What the gate goes by, for one model.
     pub fn describe(&self, now: Time, model: ModelKey) -> Vec<Learned> {
         let mut all = Vec::new();
-        for (&scope, Constraints { limits, inferred }) in self.around(model) {
+        for &(scope, Constraints { ref limits, ref inferred }) in self.around(model) {
             all.extend(limits.describe(now, model));
             all.extend((scope == Scope::Account && *limits != Limits::default()).then_some(Learned::Shared));
             all.extend(inferred.iter().flat_map(|constraint| constraint.describe(now, model)));
@@ -218,7 +223,7 @@ impl Gate {
     pub fn forget(&mut self, agent: AgentKey) {
         self.sizes.forget(agent);
         self.refused_in_stream.remove(&agent);
-        self.scopes.values_mut().flat_map(|scope| &mut scope.inferred).for_each(|constraint| constraint.forget(agent));
+        self.scopes.iter_mut().flat_map(|(_, it)| &mut it.inferred).for_each(|constraint| constraint.forget(agent));
     }
 
     /// Rejections from before the machine slept would make the next one look like a long outage.
@@ -248,7 +253,7 @@ impl Gate {
     }
 
     /// The model's constraints, and then the account's.
-    fn around(&self, model: ModelKey) -> impl Iterator<Item = (&Scope, &Constraints)> {
+    fn around(&self, model: ModelKey) -> impl Iterator<Item = &(Scope, Constraints)> {
         self.scopes.iter().filter(move |(scope, _)| scope.covers(model))
     }
 

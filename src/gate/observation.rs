@@ -24,8 +24,8 @@ impl ModelKey {
     }
 }
 
-/// What a limit applies to. A model's constraints come first, and so outrank the account's.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+/// What a limit applies to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Scope {
     Model(ModelKey),
     /// All the models together.

@@ -71,7 +71,7 @@ impl Scheduler {
     /// Puts the user's limits in force, also for those who already wait.
     pub fn set_limits(&mut self, limits: LimitsByName) {
         for account in self.accounts.values_mut() {
-            account.routes.clone().keys().for_each(|route| account.admit(route, &limits));
+            Vec::from_iter(account.routes.keys().cloned()).iter().for_each(|route| account.admit(route, &limits));
             account.polls_at = Time::PAST;
         }
         self.limits = limits;

@@ -72,11 +72,16 @@ impl Queue {
 
     /// The ticket that goes now, or else when the line may move.
     fn next(&mut self, now: Time) -> Result<(Ticket, Option<f64>), Time> {
-        let mut lines: BTreeMap<ModelKey, Vec<&Entry>> = BTreeMap::new();
-        self.line(now).for_each(|entry| lines.entry(entry.0.model).or_default().push(entry));
-        let waiting = lines.values().map(Vec::len).sum();
-        let mut heads: Vec<_> = lines.values().filter_map(|line| self.heads(now, line)).collect();
-        heads.sort_by_key(|(first, _)| place(first));
+        let mut lines: Vec<Vec<&Entry>> = Vec::new();
+        for entry in self.line(now) {
+            match lines.iter_mut().find(|line| line[0].0.model == entry.0.model) {
+                Some(line) => line.push(entry),
+                None => lines.push(vec![entry]),
+            }
+        }
+        let waiting = lines.iter().map(Vec::len).sum();
+        let mut heads: Vec<_> = lines.iter().filter_map(|line| self.heads(now, line)).collect();
+        heads.sort_unstable_by_key(|(first, _)| place(first));
         let (mut passed, mut opens) = (Vec::new(), Time::NEVER);
         for (first, insistent) in heads {
             for (ticket, terms) in [first].into_iter().chain(insistent) {

@@ -1,7 +1,5 @@
 //! Picks the attempts that limiters are tested on.
 
-use std::collections::BTreeMap;
-
 use super::timeline::{Arrival, Timeline};
 use super::{Tuning, latency::Latency};
 use crate::gate::history::{Attempt, History, MEMORY, Outcome, Quote};
@@ -37,7 +35,7 @@ impl Evidence {
         // An accept after an attempt that may yet be rejected may have met less load than it seems.
         let settled = attempts.partition_point(|it| now - it.at >= latency.quiet);
         let settled = settled + attempts[settled..].iter().take_while(|it| it.outcome != Outcome::Pending).count();
-        let (mut rejections, mut timed, mut refusing, mut next_wait) = (0 as Rejections, 0, BTreeMap::new(), None);
+        let (mut rejections, mut timed, mut refusing, mut next_wait) = (0 as Rejections, 0, Vec::new(), None);
         let (mut arrivals, mut spared, mut counted) = (Vec::new(), Vec::new(), 0);
         for (index, &&Attempt { at, model, size, outcome, ended, .. }) in attempts.iter().enumerate().rev() {
             let refused = |back, all| {
@@ -56,7 +54,7 @@ impl Evidence {
             if rejection != 0 {
                 timed |= if wait == next_wait || wait == Some(Millis::ZERO) { 0 } else { rejection };
                 (rejections, next_wait, counted) = (rejections | rejection, wait, spared.len() + tuning.early_accepts);
-                *refusing.entry(model).or_default() |= rejection;
+                refusing.extend((!refusing.contains(&model)).then_some(model));
             } else if wait.is_some() {
                 counted = counted.min(spared.len());
             }
@@ -71,9 +69,10 @@ impl Evidence {
             arrivals.push((model, Arrival { rejection, closed_until, ..arrival }));
         }
         let accepts = |model| spared.iter().take(counted).filter(|&it| it == model).count() as f64;
-        let by_model = refusing.iter().map(|(model, &own)| (own, accepts(model))).collect();
+        let own = |model| arrivals.iter().filter(|it| it.0 == model).fold(0, |all, it| all | it.1.rejection);
+        let by_model = refusing.iter().map(|model| (own(*model), accepts(model))).collect();
         let has_several = attempts.iter().any(|attempt| attempt.model != attempts[0].model);
-        let scopes = refusing.into_keys().map(Scope::Model).chain(has_several.then_some(Scope::Account));
+        let scopes = refusing.into_iter().map(Scope::Model).chain(has_several.then_some(Scope::Account));
         let within = |scope: Scope| arrivals.iter().rev().filter(|it| scope.covers(it.0)).map(|it| it.1).collect();
         let timelines = scopes.map(|scope| Timeline::new(scope, within(scope), latency.slack, tuning)).collect();
         let quotes = history.of(Scope::Account).notes().flat_map(|notes| notes.quotes.clone()).collect();

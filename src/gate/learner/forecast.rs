@@ -1,7 +1,5 @@
 //! Draws possible providers from the hypotheses, and asks each when it would accept a request.
 
-use std::collections::BTreeMap;
-
 use super::hypothesis::{Cause, Groups, Hypothesis};
 use super::plan::{Outlook, Prospect};
 use super::series::{Measure, Series};
@@ -25,8 +23,8 @@ pub fn spread(nth: usize, axis: usize) -> f64 {
 pub struct Forecast {
     origin: Time,
     duration: f64,
-    /// By index. The requests sent since are booked in them.
-    series: BTreeMap<usize, Series>,
+    /// Those that a drawn limit reads. The requests sent since are booked in them.
+    series: Vec<Series>,
     /// Each cause with its provider and its scope. A limit's range of ceilings is narrowed to one.
     drawn: Vec<(usize, Scope, Cause)>,
     /// The share of requests that the best hypothesis puts down to random rejection.
@@ -38,7 +36,7 @@ pub struct Forecast {
 impl Forecast {
     pub fn new(evidence: &Evidence, all: &[Series], groups: &Groups, ranked: &[Hypothesis]) -> Forecast {
         let total: f64 = ranked.iter().map(|hypothesis| hypothesis.posterior).sum();
-        let (mut series, mut drawn, mut covered) = (BTreeMap::new(), Vec::new(), 0.5);
+        let (mut series, mut drawn, mut covered) = (Vec::<Series>::new(), Vec::new(), 0.5);
         for hypothesis in ranked {
             let first = covered as usize;
             covered += DRAWS as f64 * hypothesis.posterior / total;
@@ -48,7 +46,9 @@ impl Forecast {
                     Cause::Outage(_, closure) if !closure.is_on() => {}
                     outage @ Cause::Outage(scope, _) => drawn.push((provider, scope, outage)),
                     Cause::Limit(model, index, range) => {
-                        let scope = series.entry(index).or_insert_with(|| all[index].clone()).measure.scope;
+                        let (own, known) = (&all[index], series.iter().position(|it| it.measure == all[index].measure));
+                        let (scope, index) = (own.measure.scope, known.unwrap_or(series.len()));
+                        series.extend(known.is_none().then(|| own.clone()));
                         let ceiling = by_ratio(range, spread(provider, 1));
                         drawn.push((provider, scope, Cause::Limit(model, index, (ceiling, ceiling))));
                     }
@@ -71,7 +71,7 @@ impl Forecast {
     }
 
     pub fn book(&mut self, (at, model, size, charge): Booking) {
-        for series in self.series.values_mut().filter(|series| series.measure.scope.covers(model)) {
+        for series in self.series.iter_mut().filter(|series| series.measure.scope.covers(model)) {
             series.book((at - self.origin).as_f64(), series.measure.charges(size)[charge]);
         }
     }
@@ -90,7 +90,7 @@ impl Forecast {
                     prospect.wait = prospect.wait.max(it.since + it.length(quantile, tuning) - now);
                 }
                 Cause::Limit(ref model, index, (ceiling, _)) => {
-                    let series @ Series { measure, ban, .. } = &self.series[&index];
+                    let series @ Series { measure, ban, .. } = &self.series[index];
                     let (demand, pace) = (query.demand(*scope), model.pace(ceiling, series));
                     let (cost, [on_arrival, _]) = (measure.cost(demand.size), measure.charges(demand.size));
                     // What is charged only at the end needs no room yet, but delays those behind.

@@ -167,7 +167,7 @@ impl Learner {
         // any limit that the last request filled. Each one that passes makes the next bolder.
         let first_planned = forecast.outlook(began, query, tuning).median().max(JITTER.as_f64());
         let latest = tuning.probe_point * (planned - began).as_f64().min(first_planned);
-        let at = due.max(after(began, latest * (1.0 - spread(self.probes.0, 0) / 2.0) * libm::exp2(-self.probes.1)));
+        let at = due.max(after(began, latest * (1.0 - spread(self.probes.0, 0) / 2.0) * libm::pow(0.5, self.probes.1)));
         (outlook, planned, if at <= after(began, latest) { at } else { planned })
     }
 

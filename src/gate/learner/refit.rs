@@ -116,8 +116,8 @@ impl Refit {
 /// Moves a coordinate anywhere half of the time, and else by a step that is even in its logarithm. Returns the density
 /// of that move.
 fn propose(coordinate: &mut f64, dice: f64) -> f64 {
-    let (reach, from, signed) = (libm::log1p(0.5 / FINEST), *coordinate, 4.0 * dice - 3.0);
-    let step = (FINEST * libm::expm1(reach * signed.abs())).copysign(signed);
+    let (reach, from, signed) = (libm::log(1.0 + 0.5 / FINEST), *coordinate, 4.0 * dice - 3.0);
+    let step = (FINEST * (libm::pow(1.0 + 0.5 / FINEST, signed.abs()) - 1.0)).copysign(signed);
     *coordinate = if dice < 0.5 { 2.0 * dice } else { (from + step).rem_euclid(1.0) };
     let distance = 0.5 - ((*coordinate - from).abs() - 0.5).abs();
     0.5 + 0.25 / ((distance + FINEST) * reach)

@@ -17,7 +17,7 @@ struct Bucket {
 pub fn spaces(setting: &Setting) -> Vec<Space> {
     let bucket = |rate| Bucket { rate, backlog: 0.0, at: Moment::MIN, position: 0 };
     // A rounded cost keeps the axis still from one refit to the next.
-    let cost = libm::exp2(libm::log2(setting.series.typical_cost).round());
+    let cost = f64::from((setting.series.typical_cost as u32).min(1 << 31).next_power_of_two());
     let any = setting.space(1.0, 1, move |[x, _]| bucket(cost / by_ratio(PACES, x)));
     setting.offer(false, vec![any], |share, window, limit| setting.space(share, 0, move |_| bucket(limit / window)))
 }
